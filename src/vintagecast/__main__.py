@@ -1,0 +1,3 @@
+from vintagecast.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Overfitting in a forecaster's record, and its repair."""

@@ -1,0 +1,1 @@
+"""Walk the origins."""

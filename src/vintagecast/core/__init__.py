@@ -1,0 +1,1 @@
+"""Periods, archives, snapshots, forecasts and transforms."""

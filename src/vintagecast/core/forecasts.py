@@ -1,0 +1,135 @@
+"""Forecasts as one validated long table, whoever made them."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from vintagecast.core.arrays import Ints
+from vintagecast.core.periods import Frequency, iso
+from vintagecast.core.quantiles import quantile_columns
+from vintagecast.errors import InputError
+
+#: The `unit` of a probability (0 to 1) that the series falls on the period before.
+FALL = "fall"
+#: The `unit` of a probability (0 to 1) that a 0/1 series equals 1.
+PROBABILITY = "probability"
+
+KEY = ["source", "series", "entity", "unit", "origin", "period"]
+_DEFAULTS: dict[str, Any] = {
+    "source": "forecast",
+    "series": "",
+    "entity": "",
+    "unit": "",
+    "round": "",
+    "steps": np.nan,
+    "conditional": False,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Forecasts:
+    """Rows sorted by `KEY`, each key once. Build one with `of`.
+
+    | Column | Holds |
+    |---|---|
+    | source, series, entity | Text; series and entity may be empty |
+    | frequency | A `Frequency` value |
+    | origin, period | A day and an ordinal, as in `core.periods` |
+    | value | A finite number |
+    | unit | A `Transform` value, `FALL` or `PROBABILITY`; empty where the file does not say |
+    | round | The publisher's name for the round (`spring`), or empty |
+    | steps | Periods past the last observation, NaN where the source does not say |
+    | conditional | Whether it used realised or assumed future regressors |
+    | q05, q10, ... | Optional quantiles, NaN for rows without |
+
+    Rows may hold periods already past at the origin: the base of a forecast in levels.
+    """
+
+    table: pd.DataFrame
+
+    @classmethod
+    def of(cls, rows: pd.DataFrame, place: str = "the forecasts") -> "Forecasts":
+        """Validate rows that hold at least frequency, origin, period and value."""
+        table = rows.assign(**{n: value for n, value in _DEFAULTS.items() if n not in rows})
+        quantiles = list(quantile_columns(table.columns))
+        table = table.loc[
+            table["value"].notna(),
+            [*KEY, "frequency", "round", "steps", "conditional", "value", *quantiles],
+        ].astype(
+            dict.fromkeys(["source", "series", "entity", "unit", "frequency", "round"], "str")
+            | dict.fromkeys(["steps", "value", *quantiles], "float64")
+            | {"origin": "int64", "period": "int64", "conditional": "bool"}
+        )
+        table = table.sort_values(KEY, ignore_index=True)
+        if table.duplicated(KEY).any():
+            table = table.drop_duplicates([*KEY, "value", *quantiles], ignore_index=True)
+            _refuse(table, table.duplicated(KEY), place, "is given twice, with different values")
+        numbers = table[["value", *quantiles]].to_numpy()
+        _refuse(table, np.isinf(numbers).any(axis=1), place, "is infinite")
+        crossing = numbers[:, 1:] < np.fmax.accumulate(numbers[:, 1:], axis=1)
+        _refuse(table, crossing.any(axis=1), place, "has quantiles that cross")
+        return cls(table)
+
+    @classmethod
+    def join(cls, parts: Iterable["Forecasts"], place: str = "the forecasts") -> "Forecasts":
+        given = list(parts)
+        if len(given) == 1:
+            return given[0]
+        empty = pd.DataFrame(columns=["frequency", "origin", "period", "value"])
+        tables = [part.table for part in given if len(part)] or [empty]
+        return cls.of(pd.concat(tables, ignore_index=True), place)
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    @property
+    def sources(self) -> list[str]:
+        return list(self.table["source"].unique())
+
+    def where(self, kept: Any) -> "Forecasts":
+        """The rows picked by a boolean mask."""
+        return Forecasts(self.table[kept].reset_index(drop=True))
+
+    def horizons(self) -> Ints:
+        """The target period minus the origin's period."""
+        origin_period = by_frequency(self.table, "origin", Frequency.period_of, np.int64)
+        return self.table["period"].to_numpy() - origin_period
+
+    def to_frame(self) -> pd.DataFrame:
+        return spelled(self.table.assign(horizon=self.horizons()))
+
+
+def by_frequency(
+    table: pd.DataFrame, column: str, method: Callable[[Frequency, Any], Any], dtype: Any
+) -> Any:
+    """Apply a `Frequency` method to a column, each row at its own frequency."""
+    values = table[column].to_numpy()
+    result = np.empty(len(table), dtype=dtype)
+    codes, frequencies = pd.factorize(table["frequency"])
+    for code, frequency in enumerate(frequencies):
+        result[codes == code] = method(Frequency(frequency), values[codes == code])
+    return result
+
+
+def spelled(table: pd.DataFrame) -> pd.DataFrame:
+    """A table for users: `period` and `origin` as text, and no `frequency` column."""
+    texts = {}
+    if "period" in table:
+        texts["period"] = by_frequency(table, "period", Frequency.labels, object)
+    if "origin" in table:
+        texts["origin"] = Frequency.DAILY.labels(table["origin"].to_numpy())
+    return table.assign(**texts).drop(columns="frequency", errors="ignore")
+
+
+def _refuse(table: pd.DataFrame, faulty: Any, place: str, fault: str) -> None:
+    if faulty.any():
+        row = table[faulty].iloc[0]
+        subject = " ".join(filter(None, [row["series"], row["entity"]]))
+        period = Frequency(row["frequency"]).label(row["period"])
+        raise InputError(
+            f"{place}: the forecast by '{row['source']}' for {f'{subject} {period}'.strip()}, "
+            f"made on {iso(row['origin'])}, {fault}. Correct or remove it."
+        )

@@ -1,0 +1,29 @@
+"""The product's own errors, and the wording they share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """Bad input or usage. The message names the place, what was found and what to do."""
+
+
+class FitError(RuntimeError):
+    """A model cannot be fitted at one origin. The runner records it and goes on."""
+
+
+def listing(names: Iterable[object], most: int = 12) -> str:
+    """Names joined by commas, cut short after `most`."""
+    texts = [str(name) for name in names]
+    rest = f" and {len(texts) - most} more" if len(texts) > most else ""
+    return ", ".join(texts[:most]) + rest
+
+
+def unknown(kind: str, found: str, known: Iterable[str]) -> InputError:
+    """The error for a name that is not among `known`, suggesting the nearest."""
+    by_folded = {name.casefold(): name for name in known}
+    nearest = get_close_matches(found.casefold()[:100], by_folded, n=1)
+    hint = f" Did you mean '{by_folded[nearest[0]]}'?" if nearest else ""
+    return InputError(
+        f"Unknown {kind} '{found[:100]}'.{hint} Choose from: {listing(by_folded.values(), 24)}."
+    )

@@ -1,0 +1,1 @@
+"""Join forecasts to outturns, score them and give verdicts."""

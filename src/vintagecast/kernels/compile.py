@@ -1,0 +1,20 @@
+"""The one way kernels are compiled."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+#: Lets sums be reordered, and so vectorised, while NaN and infinity keep their meaning.
+_REORDER = {"reassoc", "contract", "nsz", "arcp"}
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first use, without the GIL, and cache the machine code on disk."""
+    options: dict[str, Any] = {"nogil": True, "fastmath": _REORDER, "error_model": "numpy"}
+    try:
+        return cast(Function, numba.njit(cache=True, **options)(function))
+    except RuntimeError:  # Numba found no folder that it may write to.
+        return cast(Function, numba.njit(**options)(function))

@@ -1,0 +1,1 @@
+"""One file a model. Models see snapshots, never the archive."""

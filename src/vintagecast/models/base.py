@@ -1,0 +1,98 @@
+"""What a model is asked, and what it answers."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar, Protocol
+
+import numpy as np
+
+from vintagecast.core.arrays import Floats
+from vintagecast.core.snapshot import Series, Snapshot
+from vintagecast.core.transforms import Transform
+from vintagecast.errors import FitError
+
+Record = Mapping[str, str | int | float | bool | None]
+
+
+@dataclass(frozen=True)
+class Request:
+    """Forecast `target`, in the unit of `transform`, 1 to `steps` periods past its last value.
+
+    A fit uses at most the last `window` target periods, and none before the period `since`.
+    `scenario` holds assumed future levels by series. `explain` asks for `Prediction.details`;
+    the runner sets it at the last origin.
+    """
+
+    target: str
+    transform: Transform = Transform.LEVEL
+    steps: int = 1
+    window: int | None = None
+    since: int | None = None
+    seed: int = 0
+    scenario: Mapping[str, Series] = field(default_factory=dict)
+    explain: bool = False
+
+    def full_history(self, snapshot: Snapshot) -> Series:
+        """The transformed target, whatever the window."""
+        if self.target not in snapshot:
+            raise FitError(f"no value of {self.target} had been published")
+        return snapshot[self.target].transformed(self.transform)
+
+    def history(self, snapshot: Snapshot) -> Series:
+        """The transformed target inside the estimation window."""
+        series = self.full_history(snapshot)
+        if self.since is not None:
+            series = series.since(self.since)
+        if self.window is not None:
+            series = series.since(series.end - self.window + 1)
+        if np.isnan(series.values).all():
+            raise FitError(f"too short a history: no {self.transform} value of {self.target}")
+        return series
+
+    def predictors(self, snapshot: Snapshot) -> list[Series]:
+        return [series for name, series in snapshot.items() if name != self.target]
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """One value a step; optionally `quantiles[step, level]` at `core.quantiles.LEVELS`.
+
+    `details` holds rows for extra result tables, by table name. `conditional` marks a forecast
+    that used assumed future values.
+    """
+
+    values: Floats
+    quantiles: Floats | None = None
+    details: Mapping[str, Sequence[Record]] = field(default_factory=dict)
+    conditional: bool = False
+
+
+class Fitted(Protocol):
+    """Estimates from one origin. Between refits they are given later snapshots."""
+
+    def predict(self, snapshot: Snapshot) -> Prediction: ...
+
+
+@dataclass(frozen=True)
+class FittedFunction:
+    """A fit that is just a function of the snapshot."""
+
+    function: Callable[[Snapshot], Prediction]
+
+    def predict(self, snapshot: Snapshot) -> Prediction:
+        return self.function(snapshot)
+
+
+class Model:
+    """Frozen settings. Subclasses are frozen dataclasses, whose fields a model spec sets."""
+
+    #: False spares the runner from assembling the other series.
+    uses_predictors: ClassVar[bool] = True
+
+    def fit(self, snapshot: Snapshot, request: Request) -> Fitted:
+        """Estimate from the snapshot alone, or raise `FitError`."""
+        raise NotImplementedError
+
+    def nests(self, smaller: "Model") -> bool:
+        """Whether `smaller` is this model with some coefficients fixed."""
+        return False

@@ -1,0 +1,1 @@
+"""Probabilities of events, from labels known at the time."""

@@ -1,0 +1,1 @@
+"""Static, dynamic, ex post and ex ante regression forecasts."""

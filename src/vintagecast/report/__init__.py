@@ -1,0 +1,1 @@
+"""HTML, charts and the workbook. Calculates nothing."""

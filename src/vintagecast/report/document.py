@@ -1,0 +1,103 @@
+"""What a report is made of. Pages build these; HTML, terminal and notebook show them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import pandas as pd
+
+
+@dataclass(frozen=True)
+class Text:
+    """A paragraph of plain text, or with `items`, a paragraph and a list."""
+
+    text: str
+    items: Sequence[str] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A frame to show.
+
+    `columns` maps the columns shown to their headings (default: all, tidily named).
+    `select` names columns that become the section's selectors rather than table columns.
+    `decimals` overrides the automatic rounding. `headline` tables also print in the terminal.
+    """
+
+    title: str
+    frame: pd.DataFrame
+    columns: Mapping[str, str] | None = None
+    select: Sequence[str] = ()
+    decimals: Mapping[str, int] = field(default_factory=dict)
+    note: str = ""
+    headline: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Layer:
+    """One kind of mark, drawn from columns of a frame.
+
+    `by` gives a colour and legend entry to each value of a column; otherwise `name` labels the
+    layer. `split` breaks a line wherever that column changes (one strand an origin, say).
+    A `band` fills from `y` to `upper`; bands of one name share a colour and darken as they
+    overlap. `text` is a column shown on hover. The tone `ink` is for outturns, `muted` for
+    context. `hbar` draws `y` (numbers) horizontally against `x` (categories).
+    """
+
+    mark: Literal["line", "points", "line+points", "bar", "hbar", "band"]
+    frame: pd.DataFrame
+    x: str
+    y: str
+    by: str | None = None
+    name: str = ""
+    upper: str | None = None
+    split: str | None = None
+    text: str | None = None
+    tone: Literal["colour", "ink", "muted"] = "colour"
+    dashed: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    """Layers on one pair of axes.
+
+    `name` is its key in `result.figures`. An x column named `period` or `origin`, spelled as in
+    the result tables, is a time axis. `select` names columns that become the section's selectors;
+    a layer whose frame lacks one shows under every choice. `rules` are horizontal reference
+    lines, `diagonal` adds the 45-degree line, and `shaded` gives (first, last) ISO dates.
+    """
+
+    name: str
+    title: str
+    layers: Sequence[Layer]
+    x_title: str = ""
+    y_title: str = ""
+    select: Sequence[str] = ()
+    rules: Sequence[float] = ()
+    diagonal: bool = False
+    shaded: Sequence[tuple[str, str]] = ()
+    note: str = ""
+
+
+Block = Text | Table | Chart
+
+
+@dataclass(frozen=True)
+class Section:
+    """Blocks under one heading, sharing one row of selectors. Empty blocks are not shown.
+
+    A selector starts on the first value that appears in the section's frames.
+    """
+
+    title: str
+    blocks: Sequence[Block]
+
+
+@dataclass(frozen=True)
+class Report:
+    """The evidence. Conclusions, notes, facts and inputs are added around it from the findings."""
+
+    title: str
+    subtitle: str
+    sections: Sequence[Section]
+    method: Sequence[str] = ()

@@ -1,0 +1,1 @@
+"""One file a command: findings laid out as a report."""

@@ -1,0 +1,1 @@
+"""Files and downloads to core types."""

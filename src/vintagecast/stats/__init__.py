@@ -1,0 +1,1 @@
+"""Tests and scores as functions of arrays."""

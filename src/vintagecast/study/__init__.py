@@ -1,0 +1,1 @@
+"""A saved, repeatable job: read, run, write the results folder."""

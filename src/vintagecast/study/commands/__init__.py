@@ -1,0 +1,1 @@
+"""Each command's options. These modules import no numeric library."""
