@@ -71,9 +71,37 @@ def fit_forward(
     return PenalisedFit(float(intercepts[0]), slopes[0], penalty)
 
 
-def penalty_shares(rows: int, predictors: int) -> Floats:
+def fit_folds(
+    x: ArrayLike,
+    y: ArrayLike,
+    folds: ArrayLike,
+    *,
+    weights: ArrayLike | None = None,
+    smallest: float | None = None,
+) -> PenalisedFit:
+    """The LASSO, with its penalty cross-validated on given folds: a label for each row."""
+    from vintagecast.kernels.cross_validation import cross_validate, fold_blocks
+
+    x, y = np.asarray(x, dtype=float), np.asarray(y, dtype=float)
+    weights = np.ones(len(y)) if weights is None else np.array(weights, dtype=float)
+    labels, fold_of_row = np.unique(np.asarray(folds), return_inverse=True)
+    blocks = fold_blocks(kernel_table(x, y), weights, fold_of_row, len(labels))
+    slopes, chosen = cross_validate(blocks, x.shape[1], penalty_shares(*x.shape, smallest))
+    intercept = np.average(y - x @ slopes[0], weights=weights)
+    return PenalisedFit(float(intercept), slopes[0], float(chosen[0]))
+
+
+def kernel_table(x: Floats, y: Floats) -> Floats:
+    """A constant, the predictors and the outcomes, centred so that products keep their digits."""
+    table = np.ascontiguousarray(np.column_stack([np.zeros(len(x)), x, y]))
+    table -= np.median(table, axis=0)
+    table[:, 0] = 1
+    return table
+
+
+def penalty_shares(rows: int, predictors: int, smallest: float | None = None) -> Floats:
     """glmnet's grid, as shares of the least penalty that keeps every predictor out."""
-    return np.geomspace(1, 1e-4 if rows > 2 * predictors else 1e-2, PENALTIES)
+    return np.geomspace(1, smallest or (1e-4 if rows >= predictors else 1e-2), PENALTIES)
 
 
 class _Problem:
@@ -93,7 +121,7 @@ class _Problem:
         if self.l1_ratio == 0:  # From far above the largest eigenvalue to nearly least squares.
             return self.y_scale * np.geomspace(100 * max(predictors, 1), 1e-4, PENALTIES)
         largest = max(np.abs(self.covariance).max(initial=0), _ROUNDING) / self.l1_ratio
-        return self.y_scale * largest * (1 + _ROUNDING) * penalty_shares(rows, predictors)
+        return self.y_scale * largest * (1 + _ROUNDING) * penalty_shares(rows // 2, predictors)
 
     def solve(self, penalties: Floats, tolerance: float) -> tuple[Floats, Floats]:
         """An intercept and a row of slopes for each of the falling penalties."""
