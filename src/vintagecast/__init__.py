@@ -13,6 +13,7 @@ _LAZY = {
     "WalkForwardCV": "stats.walk_forward:WalkForwardCV",
     "Model": "models.base:Model",
     "Prediction": "models.base:Prediction",
+    "Regressor": "models.adapters:Regressor",
     "Request": "models.base:Request",
     "Snapshot": "core.snapshot:Snapshot",
     "Result": "study.result:Result",

@@ -120,20 +120,10 @@ class Period(NamedTuple):
         return self.frequency.label(self.ordinal)
 
 
-_MONTH_NAMES = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-]
+_MONTH_NAMES = (
+    *("january", "february", "march", "april", "may", "june", "july"),
+    *("august", "september", "october", "november", "december"),
+)
 _YEAR = r"(?P<year>[12]\d{3})"
 _GAP = r"[-:/._ ]{0,2}"
 _SPELLINGS = [

@@ -88,6 +88,8 @@ class Model:
 
     #: False spares the runner from assembling the other series.
     uses_predictors: ClassVar[bool] = True
+    #: False where fitting is quicker than the cache, or `repr` does not identify the model.
+    worth_caching: ClassVar[bool] = True
 
     def fit(self, snapshot: Snapshot, request: Request) -> Fitted:
         """Estimate from the snapshot alone, or raise `FitError`."""

@@ -21,6 +21,11 @@ MODELS = {
 _LONGEST_SPEC = 2_000
 
 
+def is_spec(text: str) -> bool:
+    """Whether a text starts with a model's name."""
+    return text.partition("(")[0].strip().casefold() in MODELS
+
+
 def parse_model(spec: str) -> Model:
     """The model that a spec names. Settings are literals or bare words; nothing is run."""
     try:

@@ -38,7 +38,7 @@ class Option:
     `kind` says how it is normalised: `inputs`, `names` and `models` to a tuple, `when` to text,
     `pairs` to a dict of texts; a `value` must fit the field's type and bounds. `flag` is needed
     only where it differs from the field's name. An option that is not `saved` describes this
-    machine, not the study.
+    machine, not the study. `words` are values of an `inputs` option that are not paths.
     """
 
     help: str
@@ -49,6 +49,7 @@ class Option:
     saved: bool = True
     least: float | None = None
     most: float | None = None
+    words: tuple[str, ...] = ()
 
 
 def option(help: str, kind: Kind = "value", **settings: Any) -> dict[str, Option]:

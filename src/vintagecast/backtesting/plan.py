@@ -1,0 +1,46 @@
+"""What a walk over the origins is to do."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from vintagecast.core.arrays import Ints
+from vintagecast.core.snapshot import Series
+from vintagecast.core.transforms import Transform
+from vintagecast.models.base import Model, Request
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """Models by source name, and ascending origin days by entity.
+
+    Models are fitted at every `refit`-th origin; in between the old fit sees the new snapshot.
+    With `explain`, each entity's last origin also yields the models' detail tables.
+    """
+
+    target: str
+    transform: Transform
+    models: Mapping[str, Model]
+    origins: Mapping[str, Ints]
+    steps: int = 1
+    window: int | None = None
+    since: int | None = None
+    refit: int = 1
+    seed: int = 0
+    scenario: Mapping[str, Series] = field(default_factory=dict)
+    explain: bool = False
+
+    def request(self, source: str, entity: str, origin: int, explain: bool = False) -> Request:
+        """The seed depends on nothing but the run's seed, the model, the entity and the origin."""
+        digest = hashlib.sha256(repr((self.seed, source, entity, origin)).encode()).digest()
+        seed = int.from_bytes(digest[:4]) >> 1
+        return Request(
+            self.target,
+            self.transform,
+            self.steps,
+            self.window,
+            self.since,
+            seed,
+            self.scenario,
+            explain,
+        )

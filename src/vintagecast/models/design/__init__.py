@@ -1,0 +1,1 @@
+"""The one way from a ragged, mixed-frequency snapshot to a regression design."""

@@ -1,0 +1,161 @@
+"""A design learned at one origin: its columns, and how gaps and outliers are treated."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from vintagecast.core.arrays import Bools, Floats, lagged
+from vintagecast.core.snapshot import Series, Snapshot
+from vintagecast.errors import FitError
+from vintagecast.models.base import Request
+from vintagecast.models.design.alignment import Alignment, carried_forward, to_monthly
+from vintagecast.models.design.outliers import OutlierRule, fences
+
+MOST_CELLS = 200_000_000
+_FEWEST_VALUES = 12
+_LEAST_COVERAGE = 0.25
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`lags` columns for each predictor and `own_lags` for the target.
+
+    A `robust` design treats outliers, fills gaps, and models the change in a persistent target.
+    Otherwise it is the textbook one: values as they are, and complete rows only.
+    """
+
+    lags: int
+    own_lags: int
+    robust: bool = True
+    fewest_rows: int = 16
+
+
+class Column(NamedTuple):
+    """`lag` 0 is the newest value known of the series."""
+
+    series: str
+    lag: int
+
+
+def alignments(snapshot: Snapshot, request: Request, step: int) -> dict[str, Alignment]:
+    target = request.full_history(snapshot)
+    found = {
+        series.name: Alignment.of(to_monthly(series), target, step)
+        for series in request.predictors(snapshot)
+    }
+    return {name: alignment for name, alignment in found.items() if alignment}
+
+
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    """Turns any snapshot into the columns learned at one origin."""
+
+    request: Request
+    layout: Layout
+    aligned: Mapping[str, Alignment]
+    outliers: OutlierRule
+    kept: Bools | None = None
+    fences: tuple[Floats, Floats, Floats] | None = None
+
+    @property
+    def columns(self) -> list[Column]:
+        own = [Column(self.request.target, lag) for lag in range(self.layout.own_lags)]
+        others = [Column(name, lag) for name in self.aligned for lag in range(self.layout.lags)]
+        return [c for i, c in enumerate(own + others) if self.kept is None or self.kept[i]]
+
+    def latest(self, snapshot: Snapshot) -> tuple[Floats, float]:
+        """The row to forecast from, and the anchor to add to the estimate."""
+        target = self.request.full_history(snapshot)
+        row = self.treated(self.raw(snapshot, target, target.end))[0]
+        anchor = float(self.anchors(target.values)[-1])
+        if np.isnan(row).any():
+            raise FitError(f"{self.columns[np.isnan(row).argmax()].series} has a gap at its edge")
+        return row, anchor
+
+    def anchors(self, values: Floats) -> Floats:
+        """A persistent target is forecast as a change from its last value."""
+        return carried_forward(values) if self.outliers.persistent else np.zeros(len(values))
+
+    def raw(self, snapshot: Snapshot, target: Series, first: int) -> Floats:
+        """Every column, untreated, for the rows from `first` to the target's last period."""
+        lags, own_lags = self.layout.lags, self.layout.own_lags
+        rows = target.end - first + 1
+        if rows * (len(self.aligned) * lags + own_lags) > MOST_CELLS:
+            raise FitError(f"the design would pass {MOST_CELLS:,} cells; use fewer lags or series")
+        others = np.full((rows, len(self.aligned), lags), np.nan)
+        groups: dict[Alignment, dict[int, Series]] = defaultdict(dict)
+        for place, (name, alignment) in enumerate(self.aligned.items()):
+            if name in snapshot:
+                groups[alignment][place] = to_monthly(snapshot[name])
+        for alignment, group in groups.items():
+            block = alignment.columns([*group.values()], target.frequency, first, target.end, lags)
+            others[:, list(group)] = block.transpose(1, 0, 2)
+        return np.column_stack([*self._own(target.values)[:, -rows:], others.reshape(rows, -1)])
+
+    def treated(self, raw: Floats) -> Floats:
+        x = raw if self.kept is None else raw[:, self.kept]
+        if self.fences is None:
+            return x
+        low, median, high = self.fences
+        return np.where(np.isnan(x), median, np.clip(x, low, high))
+
+    def _own(self, values: Floats) -> Floats:
+        """Own lags; for a persistent target, its level and then its latest changes."""
+        values = self.outliers.cleaned(values)
+        own = np.array([lagged(values, lag) for lag in range(self.layout.own_lags)])
+        own = own.reshape(-1, len(values))
+        if self.outliers.persistent:
+            own[1:] = own[:-1] - own[1:]
+        return own
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """Treated rows `x`, one for each period of `target`, and the recipe that made them."""
+
+    recipe: Recipe
+    x: Floats
+    target: Series
+    usable: Bools
+
+    @classmethod
+    def learn(
+        cls, snapshot: Snapshot, request: Request, layout: Layout, aligned: Mapping[str, Alignment]
+    ) -> "Design":
+        target = request.history(snapshot)
+        outliers = OutlierRule.learn(target.values) if layout.robust else OutlierRule()
+        recipe = Recipe(request, layout, aligned if layout.lags else {}, outliers)
+        raw = recipe.raw(snapshot, target, target.start)
+        held = ~np.isnan(raw)
+        if not layout.robust:
+            return cls(recipe, raw, target, np.asarray(held.all(axis=1)))
+        usable, kept = _coverage(held, layout.own_lags)
+        if not kept.any():
+            raise FitError(f"too short a history: {len(raw)} observations of {request.target}")
+        recipe = replace(recipe, kept=kept, fences=fences(raw[usable][:, kept]))
+        return cls(recipe, recipe.treated(raw), target, usable)
+
+    def training(self, step: int) -> tuple[Floats, Floats]:
+        """Rows in time order, and the target `step` periods after each, less its anchor."""
+        values, outliers = self.target.values, self.recipe.outliers
+        y = lagged(values, -step) - self.recipe.anchors(values)
+        flagged = outliers.flags(values).astype(float)
+        for ahead in range(1, step + 1) if outliers.persistent else [step]:
+            y[lagged(flagged, -ahead) == 1] = np.nan
+        rows = self.usable & ~np.isnan(y)
+        fewest = self.recipe.layout.fewest_rows
+        if rows.sum() < fewest:
+            raise FitError(f"too short a history: {rows.sum()} usable rows, {fewest} needed")
+        return self.x[rows], y[rows]
+
+
+def _coverage(held: Bools, own_lags: int) -> tuple[Bools, Bools]:
+    """Rows from when half the predictors exist, and columns that cover a quarter of those rows."""
+    long_enough = held.sum(axis=0) >= _FEWEST_VALUES
+    others = held[:, own_lags:][:, long_enough[own_lags:]]
+    started = (2 * others.sum(axis=1) >= others.shape[1]) & held[:, :own_lags].all(axis=1)
+    usable = np.arange(len(held)) >= started.argmax()
+    return usable, long_enough & (held[usable].mean(axis=0) >= _LEAST_COVERAGE)

@@ -1,0 +1,122 @@
+"""The backtest: read, walk the origins, score."""
+
+from collections.abc import Mapping
+from itertools import permutations
+from typing import Any
+
+import numpy as np
+
+from vintagecast import sources
+from vintagecast.backtesting import origins as choose
+from vintagecast.backtesting.runner import target_frequency, walk
+from vintagecast.core.archive import Archive
+from vintagecast.core.forecasts import Forecasts
+from vintagecast.core.names import match_name
+from vintagecast.core.periods import Span
+from vintagecast.errors import InputError
+from vintagecast.evaluation.alignment import align, implied_transform
+from vintagecast.evaluation.scoreboard import scoreboard
+from vintagecast.models.adapters import named_models
+from vintagecast.models.base import Model
+from vintagecast.models.registry import is_spec
+from vintagecast.study import modelling
+from vintagecast.study.commands.backtest import Backtest
+from vintagecast.study.loader import Loader
+from vintagecast.study.result import Result
+from vintagecast.study.scoring import scoring_of
+
+DEFAULT_MODEL = "ar"
+DEFAULT_BENCHMARK = "ar"
+
+
+def run(study: Backtest) -> Result:
+    models = named_models(study.models or [DEFAULT_MODEL])
+    span = Span.parse(*(None if end is None else str(end) for end in (study.start, study.end)))
+    scoring_of(study, {})  # A mistyped option should not wait for the models to run.
+    loader = Loader(study)
+    archive, target = modelling.prepared(loader.data(study.data), study)
+    groups = loader.groups(study.groups)
+
+    rival, stated = Forecasts.join([]), study.transform
+    if study.against:
+        rival = loader.forecasts(study.against, [target]).forecasts
+        stated = stated or implied_transform(rival, target)  # type: ignore[assignment]
+    first_day = span.start.first_day if span.start else -(2**30)
+    transform, notes = modelling.chosen_transform(archive, target, stated, first_day)
+    if study.against:
+        rival = align(rival, archive, target, transform, study.forecasts_in)
+        rival = _inside(rival, archive, target, span)
+
+    added = _added_benchmark(study, models, rival)
+    models |= added
+    steps = study.steps or _usual_reach(rival, archive, target)
+    origins = choose.reaching(archive, target, _origins(study, archive, target, rival), steps, span)
+    if not origins:
+        raise InputError(
+            f"No origin has {target} observed and a target period between --start and --end. "
+            "Check those options, and the span of the data with `vintagecast read`."
+        )
+    plan = modelling.plan_of(study, archive, target, transform, models, origins, steps)
+    walked = walk(archive, plan, study.workers)
+    modelling.require_forecasts(walked, target)
+
+    forecasts = Forecasts.join([_inside(walked.forecasts, archive, target, span), rival])
+    scoring = scoring_of(study, groups, added=list(added), nested=_nested(models))
+    findings = scoreboard(forecasts, archive, scoring)
+    findings.tables |= {"failures": walked.failures} | walked.details
+    findings.notes += notes + walked.notes + loader.notes
+    findings.facts |= modelling.data_facts(archive, plan)
+    return Result(study, findings, loader.fingerprints)
+
+
+def _added_benchmark(
+    study: Backtest, models: Mapping[str, Model], rival: Forecasts
+) -> dict[str, Model]:
+    """The model that `--benchmark` names, or beside the default model an autoregression."""
+    if clashing := set(models) & set(rival.sources):
+        raise InputError(
+            f"--against has a source named '{clashing.pop()}', like one of the models. "
+            "Rename it in the file."
+        )
+    wanted = study.benchmark or (None if study.models else DEFAULT_BENCHMARK)
+    if wanted and not match_name(wanted, [*models, *rival.sources]) and is_spec(wanted):
+        return named_models([wanted])
+    return {}
+
+
+def _origins(study: Any, archive: Archive, target: str, rival: Forecasts) -> choose.Origins:
+    if study.against and study.origins:
+        raise InputError("With --against, models run at the rival's origins. Remove --origins.")
+    if study.against:
+        return choose.of_rival(rival)
+    first = study.origins[0] if study.origins else "releases"
+    word = first.casefold() if isinstance(first, str) else ""
+    if word == "releases":
+        return choose.at_releases(archive, target)
+    if word == "vintages":
+        return choose.at_vintages(archive, target)
+    return choose.on_days(archive, target, sources.load_days(study.origins, study.dates))
+
+
+def _inside(forecasts: Forecasts, archive: Archive, target: str, span: Span) -> Forecasts:
+    first, last = span.bounds(target_frequency(archive, target))
+    return forecasts.where(forecasts.table["period"].between(first, last))
+
+
+def _usual_reach(rival: Forecasts, archive: Archive, target: str) -> int:
+    """How many steps ahead the rival usually forecasts; 1 without a rival."""
+    panel, reaches = archive.panel(target), [np.array([])]
+    for entity, rows in rival.table.groupby("entity") if len(rival) else []:
+        furthest = rows.groupby("origin")["period"].max()
+        if entity in panel:
+            observed = panel[entity].last_observed(furthest.index.to_numpy())
+            reaches.append(furthest.to_numpy() - observed)
+    known = np.concatenate(reaches)
+    known = known[known >= 1]
+    return int(np.ceil(np.median(known))) if len(known) else 1
+
+
+def _nested(models: Mapping[str, Model]) -> list[tuple[str, str]]:
+    return [
+        (small, big) for small, big in permutations(models, 2) if models[big].nests(models[small])
+    ]

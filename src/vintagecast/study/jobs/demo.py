@@ -1,0 +1,49 @@
+"""The main job on the US data that statsmodels embeds."""
+
+from importlib.util import find_spec
+from pathlib import Path
+
+import pandas as pd
+
+from vintagecast.study.commands.backtest import Backtest
+from vintagecast.study.commands.demo import Demo
+from vintagecast.study.result import Result
+
+_SERIES = {
+    "realgdp": "US real GDP",
+    "realcons": "Real consumption",
+    "realinv": "Real investment",
+    "realgovt": "Real federal spending",
+    "realdpi": "Real disposable income",
+    "cpi": "Consumer prices",
+    "m1": "Money stock",
+    "tbilrate": "Treasury bill rate",
+    "unemp": "Unemployment rate",
+}
+
+
+def embedded_data() -> pd.DataFrame:
+    """Read from statsmodels' own file: importing its datasets would take longer than the demo."""
+    package = find_spec("statsmodels")
+    assert package and package.origin
+    table = pd.read_csv(Path(package.origin).parent / "datasets" / "macrodata" / "macrodata.csv")
+    period = table["year"].astype(int).astype(str) + "Q" + table["quarter"].astype(int).astype(str)
+    return table[list(_SERIES)].rename(columns=_SERIES).assign(period=period)
+
+
+def run(study: Demo) -> Result:
+    return Backtest(
+        embedded_data(),
+        target=_SERIES["realgdp"],
+        transform="annualised",
+        models=["ar", "ridge", "lasso"],
+        benchmark="ar",
+        steps=4,
+        start="1990Q1",
+        end="2009Q3",
+        title=study.title or "Demo: forecasting US GDP growth in pseudo real time",
+        seed=study.seed,
+        jobs=study.jobs,
+        cluster=study.cluster,
+        progress=study.progress,
+    ).run()

@@ -1,0 +1,47 @@
+"""Reading a study's inputs, and remembering what was read."""
+
+from collections.abc import Collection
+from typing import Any, Literal
+
+from vintagecast import sources
+from vintagecast.core.archive import Archive
+from vintagecast.errors import InputError
+from vintagecast.study.commands.shared import ReadingOptions
+
+
+class Loader:
+    def __init__(self, study: ReadingOptions) -> None:
+        self._study: Any = study
+        self._reading = sources.Reading(
+            study.dates, study.decimal, tuple(study.sheet), study.vintage_rule
+        )
+        self.fingerprints: list[sources.Fingerprint] = []
+        self.notes: list[str] = []
+
+    def load(
+        self,
+        inputs: Any,
+        want: Literal["data", "forecasts", "groups", "any"],
+        series: Collection[str] | None = None,
+    ) -> sources.Loaded:
+        loaded = sources.load(inputs, self._reading, want=want, series=series)
+        self.fingerprints += [one for one in loaded.inputs if one not in self.fingerprints]
+        self.notes += [note for note in loaded.notes if note not in self.notes]
+        return loaded
+
+    def data(self, inputs: Any) -> Archive:
+        return self.lagged(self.load(inputs, "data").archive)
+
+    def forecasts(self, inputs: Any, series: Collection[str] | None = None) -> sources.Loaded:
+        return self.load(inputs, "forecasts", series)
+
+    def groups(self, inputs: Any) -> dict[str, str]:
+        return dict(self.load(inputs, "groups").groups) if inputs else {}
+
+    def lagged(self, archive: Archive) -> Archive:
+        """The archive with `--lag` applied."""
+        for name, days in self._study.lag.items():
+            if not days.isdecimal() or len(days) > 9:
+                raise InputError(f"--lag {name}={days}: give a whole number of days, 0 or more.")
+        lags = {name: int(days) for name, days in self._study.lag.items()}
+        return archive.with_lags(lags) if lags else archive
