@@ -1,1 +1,31 @@
 """Tests and scores as functions of arrays."""
+
+from vintagecast.stats.accuracy import accuracy
+from vintagecast.stats.comparison import clark_west, diebold_mariano, encompassing
+from vintagecast.stats.distributions import coverage, crps, pinball, pit
+from vintagecast.stats.events import auroc, brier, brier_decomposition, log_score, reliability
+from vintagecast.stats.least_squares import least_squares
+from vintagecast.stats.rationality import bias, efficiency, predictability
+from vintagecast.stats.result import TestResult, holm
+
+__all__ = [
+    "TestResult",
+    "accuracy",
+    "auroc",
+    "bias",
+    "brier",
+    "brier_decomposition",
+    "clark_west",
+    "coverage",
+    "crps",
+    "diebold_mariano",
+    "efficiency",
+    "encompassing",
+    "holm",
+    "least_squares",
+    "log_score",
+    "pinball",
+    "pit",
+    "predictability",
+    "reliability",
+]

@@ -1,0 +1,167 @@
+"""A test's observations, and inference that respects how they depend on each other."""
+
+from dataclasses import dataclass
+from math import ceil, inf
+from numbers import Real
+from typing import Literal, NamedTuple, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from vintagecast.errors import InputError, unknown
+from vintagecast.stats.inputs import hundredfold, paired
+from vintagecast.stats.long_run import autocovariance_sum, cluster_sums, cosine_variance
+from vintagecast.stats.result import LEVEL, Array, NotApplicable, TestResult
+
+Method = Literal["robust", "textbook", "newey_west"]
+
+FEWEST_PERIODS = 8
+#: Variation below this share of the numbers' size is rounding.
+ROUNDING = 1e-11
+
+_METHODS = get_args(Method)
+
+
+class Estimate(NamedTuple):
+    """A value whose error, over its standard error, follows t with `dof` degrees of freedom."""
+
+    value: float
+    error: float
+    dof: float
+    n: int
+    method: str
+
+    def interval(self) -> tuple[float, float]:
+        from scipy.special import stdtrit
+
+        margin = stdtrit(self.dof, 1 - LEVEL / 2) * self.error
+        return float(self.value - margin), float(self.value + margin)
+
+    def judge(
+        self,
+        *,
+        none: str,
+        above: str,
+        below: str | None = None,
+        null: float = 0,
+        within: tuple[float, float] = (-inf, inf),
+    ) -> TestResult:
+        """Test that the value is `null`; against larger values alone if there is no `below`."""
+        from scipy.special import stdtr
+
+        statistic = float((self.value - null) / self.error)
+        tail = stdtr(self.dof, -statistic if below is None else -abs(statistic))
+        p_value = float(tail if below is None else 2 * tail)
+        low, high = (min(max(end, within[0]), within[1]) for end in self.interval())
+        finding = none if p_value >= LEVEL else below if below and statistic < 0 else above
+        verdict = f"{finding} (95% interval {low:.3g} to {high:.3g})"
+        return TestResult(
+            self.n, self.method, verdict, float(self.value), statistic, p_value, low, high
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Rows in time order. `cluster` numbers each row's period, from 0.
+
+    `overlap` is how many consecutive forecasts share a shock.
+    """
+
+    cluster: Array
+    overlap: int
+    method: Method
+
+    @property
+    def n(self) -> int:
+        return len(self.cluster)
+
+    @property
+    def length(self) -> int:
+        """The number of periods."""
+        return int(self.cluster[-1]) + 1 if self.n else 0
+
+    @property
+    def terms(self) -> int:
+        """How many cosines estimate the variance."""
+        return int(min(0.8 * self.length ** (2 / 3), self.length / (1.5 * self.overlap)))
+
+    @property
+    def dof(self) -> float:
+        return {"robust": self.terms, "textbook": self.length - 1, "newey_west": inf}[self.method]
+
+    @property
+    def description(self) -> str:
+        text = {
+            "robust": f"cosine variance, {self.terms} d.f.",
+            "textbook": f"textbook, autocovariances to lag {self.overlap - 1}",
+            "newey_west": f"Newey-West to lag {self.overlap - 1}",
+        }[self.method]
+        return text + (", clustered by period" if self.length < self.n else "")
+
+    def require(self, estimate: float = np.nan, restrictions: int = 1) -> None:
+        """Stop the test unless there are enough periods for it."""
+        robust = max(FEWEST_PERIODS, ceil(1.5 * self.overlap * restrictions))
+        needed = robust if self.method == "robust" else self.overlap + restrictions + 1
+        if self.length < needed:
+            reason = f"too few data: {self.length} periods, where the test needs {needed}"
+            raise NotApplicable(reason, self.n, estimate)
+
+    def by_period(self, scores: Array) -> Array:
+        return scores if self.length == self.n else cluster_sums(scores, self.cluster)
+
+    def variance(self, scores: Array, fitted: int = 1) -> Array:
+        """The variance of the sum of centred scores (..., rows, moments)."""
+        sums = self.by_period(scores)
+        if self.method == "robust":
+            return cosine_variance(sums, self.terms)
+        if self.method == "newey_west":
+            return autocovariance_sum(sums, self.overlap - 1, bartlett=True)
+        unweighted = autocovariance_sum(sums, self.overlap - 1, bartlett=False)
+        return self.length / (self.length - fitted) * unweighted
+
+    def mean(self, values: Array, constant: str) -> Estimate:
+        """The mean and its standard error. `constant` is the verdict if the values never vary."""
+        mean = float(values.mean()) if self.n else np.nan
+        self.require(mean)
+        variance = self.variance((values - mean)[:, None])[0, 0] / self.n**2
+        if abs(variance) <= ROUNDING**2 * (values @ values) / self.n:
+            raise NotApplicable(f"not tested: {constant}", self.n, mean)
+        return self.estimate(mean, variance)
+
+    def estimate(self, value: float, variance: float) -> Estimate:
+        if not variance > 0:
+            raise self.no_variance(value)
+        return Estimate(value, np.sqrt(variance), self.dof, self.n, self.description)
+
+    def no_variance(self, value: float) -> NotApplicable:
+        remedy = "; use the robust method" if self.method == "textbook" else ""
+        reason = f"not tested: the long-run variance is zero or negative{remedy}"
+        return NotApplicable(reason, self.n, value)
+
+
+def observe(
+    *vectors: ArrayLike, steps: int, periods: ArrayLike | None, method: Method
+) -> tuple[Sample, list[Array]]:
+    """Check a test's arguments, and pair its vectors."""
+    if method not in _METHODS:
+        raise unknown("method", str(method), _METHODS)
+    if not isinstance(steps, Real) or not 1 <= steps < inf or steps != int(steps):
+        raise InputError(f"steps cannot be {steps!r}. Give a whole number, 1 or more.")
+    arrays, times = paired(*vectors, periods=periods)
+    if np.isinf(arrays).any():
+        raise NotApplicable("not tested: a value is infinite", len(times))
+    gaps = np.diff(times, prepend=times[:1])
+    spacings = np.sort(gaps[gaps > 0])
+    spacing = spacings[(len(spacings) - 1) // 2] if len(spacings) else 1
+    return Sample(np.cumsum(gaps > 0), ceil(steps / spacing), method), arrays
+
+
+def observe_forecasts(
+    *vectors: ArrayLike, steps: int, periods: ArrayLike | None, method: Method
+) -> tuple[Sample, list[Array]]:
+    """`observe` for outturns, then forecasts of them, which must be in the same unit."""
+    sample, arrays = observe(*vectors, steps=steps, periods=periods, method=method)
+    if any(hundredfold(arrays[0], forecast) for forecast in arrays[1:]):
+        reason = "not tested: the units differ a hundredfold, like percent against fractions"
+        raise NotApplicable(reason, sample.n)
+    return sample, arrays
