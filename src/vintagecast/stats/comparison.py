@@ -3,7 +3,6 @@
 `periods` gives each row's target period. Rows of one period (a panel) form one cluster.
 """
 
-from math import inf
 from typing import Literal
 
 import numpy as np
@@ -65,9 +64,7 @@ def clark_west(
         actual, small, big, steps=steps, periods=periods, method=method
     )
     gain = sample.mean(loss_difference(*arrays) + (arrays[1] - arrays[2]) ** 2, _CONSTANT)
-    return (gain._replace(dof=inf) if method == "textbook" else gain).judge(
-        none="no significant improvement", above=f"{names[1]} improves on {names[0]}"
-    )
+    return gain.judge(none="no significant improvement", above=f"{names[1]} improves on {names[0]}")
 
 
 @explained
@@ -119,8 +116,8 @@ def _require_distinct(actual: Array, first: Array, second: Array) -> None:
 
 
 def _with_harveys_factor(estimate: Estimate, sample: Sample) -> Estimate:
-    """Replace the variance's factor n / (n - 1) by Harvey, Leybourne and Newbold's."""
+    """Harvey, Leybourne and Newbold's small-sample correction, with its t(n - 1)."""
     n, h = sample.length, sample.overlap
-    factor = (n + 1 - 2 * h + h * (h - 1) / n) / (n - 1)
+    factor = (n + 1 - 2 * h + h * (h - 1) / n) / n
     method = f"{estimate.method}, Harvey's correction"
-    return estimate._replace(error=estimate.error / np.sqrt(factor), method=method)
+    return estimate._replace(error=estimate.error / np.sqrt(factor), dof=n - 1, method=method)

@@ -53,7 +53,7 @@ def efficiency(
     sample.require(slope, restrictions=2)
     if fit.residual_variance <= ROUNDING**2 * np.mean(outturn**2):
         raise NotApplicable("not tested: the forecast explains every error", sample.n, slope)
-    covariance = sample.variance(fit.influence, fitted=2)
+    covariance = sample.variance(fit.influence)
     if method == "robust":
         moments = orthogonality_moments(errors, value, sample)
         statistic, p_value = joint_test(
@@ -93,7 +93,7 @@ def predictability(
     if method == "robust":
         fit = replace(fit, residuals=y - y.mean())
     scores = fit.influence[:, 1:]
-    return sample.estimate(slope, sample.variance(scores - scores.mean(), fitted=2)[0, 0]).judge(
+    return sample.estimate(slope, sample.variance(scores - scores.mean())[0, 0]).judge(
         none=f"no significant link to {names[1]}",
         above=f"{names[0]} rise with {names[1]}",
         below=f"{names[0]} fall with {names[1]}",
@@ -121,11 +121,10 @@ def joint_test(estimates: Array, covariance: Array, sample: Sample) -> tuple[Arr
     correlation = covariance[..., 0, 1] / errors.prod(axis=-1)
     free = np.where(correlation**2 < 1 - ROUNDING, 1 - correlation**2, np.nan)
     wald = (first**2 - 2 * correlation * first * second + second**2) / free
-    if sample.method == "newey_west":
+    if sample.method != "robust":
         return wald / 2, chdtrc(2, wald)
-    dof = sample.dof - 1
-    statistic = wald / 2 * (dof / sample.dof if sample.method == "robust" else 1)
-    return statistic, fdtrc(2, dof, statistic)
+    statistic = wald / 2 * (sample.dof - 1) / sample.dof
+    return statistic, fdtrc(2, sample.dof - 1, statistic)
 
 
 def _errors(actual: Array, forecast: Array, sample: Sample) -> Array:

@@ -87,7 +87,7 @@ class Sample:
 
     @property
     def dof(self) -> float:
-        return {"robust": self.terms, "textbook": self.length - 1, "newey_west": inf}[self.method]
+        return self.terms if self.method == "robust" else inf
 
     @property
     def description(self) -> str:
@@ -109,15 +109,12 @@ class Sample:
     def by_period(self, scores: Array) -> Array:
         return scores if self.length == self.n else cluster_sums(scores, self.cluster)
 
-    def variance(self, scores: Array, fitted: int = 1) -> Array:
+    def variance(self, scores: Array) -> Array:
         """The variance of the sum of centred scores (..., rows, moments)."""
         sums = self.by_period(scores)
         if self.method == "robust":
             return cosine_variance(sums, self.terms)
-        if self.method == "newey_west":
-            return autocovariance_sum(sums, self.overlap - 1, bartlett=True)
-        unweighted = autocovariance_sum(sums, self.overlap - 1, bartlett=False)
-        return self.length / (self.length - fitted) * unweighted
+        return autocovariance_sum(sums, self.overlap - 1, bartlett=self.method == "newey_west")
 
     def mean(self, values: Array, constant: str) -> Estimate:
         """The mean and its standard error. `constant` is the verdict if the values never vary."""
