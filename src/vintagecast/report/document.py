@@ -101,3 +101,10 @@ class Report:
     subtitle: str
     sections: Sequence[Section]
     method: Sequence[str] = ()
+
+
+def is_empty(block: Block) -> bool:
+    if isinstance(block, Text):
+        return not (block.text or block.items)
+    frames = [block.frame] if isinstance(block, Table) else [one.frame for one in block.layers]
+    return not any(map(len, frames))

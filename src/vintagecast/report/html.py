@@ -1,0 +1,90 @@
+"""The report as one HTML file that works offline, and its short form for notebooks."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from importlib.metadata import version
+from importlib.resources import files
+from typing import Any
+
+import jinja2
+import msgspec
+from markupsafe import Markup
+
+from vintagecast.core.findings import Findings
+from vintagecast.report.document import Chart, Report, Section, Table, is_empty
+from vintagecast.report.labels import heading
+from vintagecast.report.selectors import Choice, opening_choice, shows
+from vintagecast.report.summary import headline_tables
+from vintagecast.report.tables import as_cells
+from vintagecast.report.traces import Colours, chart_spec
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("vintagecast.report", "assets"),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    environment.globals |= {"shows": shows, "heading": heading}
+    environment.filters["script_json"] = _script_json
+    return environment
+
+
+def _script_json(value: Any) -> Markup:
+    """JSON in which nothing can close the script element around it."""
+    return Markup(msgspec.json.encode(value).decode().replace("<", "\\u003c"))
+
+
+def report_html(
+    report: Report, findings: Findings, inputs: Sequence[Any], settings: Mapping[str, str]
+) -> str:
+    colours = Colours()
+    sections = [view for one in report.sections if (view := _section(one, colours))["blocks"]]
+    has_chart = any(kind == "chart" for one in sections for kind, _, _ in one["blocks"])
+    assets = files("vintagecast.report") / "assets"
+    plotly = files("plotly") / "package_data" / "plotly.min.js"
+    page = _templates().get_template("report.html")
+    return page.render(
+        report=report,
+        findings=findings,
+        sections=sections,
+        inputs=inputs,
+        settings=settings,
+        version=version("vintagecast"),
+        style=Markup((assets / "report.css").read_text("utf-8")),
+        script=Markup((assets / "report.js").read_text("utf-8")),
+        plotly=Markup(plotly.read_text("utf-8") if has_chart else ""),
+    )
+
+
+def notebook_html(report: Report, findings: Findings) -> str:
+    page = _templates().get_template("notebook.html")
+    return page.render(report=report, findings=findings, tables=list(headline_tables(report)))
+
+
+def _section(section: Section, colours: Colours) -> dict[str, Any]:
+    blocks: list[tuple[str, Any, Any]] = []
+    choices: list[Choice] = []
+    for block in section.blocks:
+        if is_empty(block):
+            continue
+        if isinstance(block, Table):
+            table = as_cells(block)
+            blocks.append(("table", block, table))
+            choices += [choice for choice, _ in table.bodies]
+        elif isinstance(block, Chart):
+            spec = chart_spec(block, colours)
+            blocks.append(("chart", block, spec))
+            choices += [choice for choice, _ in spec["traces"]]
+        else:
+            blocks.append(("text", block, None))
+    opening = opening_choice(choices)
+    options = {
+        column: list(dict.fromkeys(choice[column] for choice in choices if column in choice))
+        for column in opening
+    }
+    selectors = {column: values for column, values in options.items() if len(values) > 1}
+    return {"title": section.title, "blocks": blocks, "opening": opening, "selectors": selectors}

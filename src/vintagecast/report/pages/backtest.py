@@ -1,0 +1,24 @@
+"""The backtest report."""
+
+from vintagecast.core.findings import Findings
+from vintagecast.report.document import Report, Section, Table
+from vintagecast.report.pages import scoreboard
+
+_METHOD = (
+    "At each origin every model was given only what had been published by that day. Scaling, "
+    "outlier rules, gap filling and tuning were all learned from that snapshot.",
+    "The horizon is the target period minus the origin's period, so 0 is a nowcast. An error is "
+    "the outturn minus the forecast.",
+)
+
+
+def page(findings: Findings) -> Report:
+    failures = Table(
+        "Origins at which a model gave no forecast", findings.tables["failures"], select=["source"]
+    )
+    return Report(
+        "Backtest: " + findings.facts.get("Target", "forecasts against outturns"),
+        findings.facts["Information"],
+        [*scoreboard.sections(findings), Section("Failed fits", [failures])],
+        _METHOD,
+    )
