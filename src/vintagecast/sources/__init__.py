@@ -1,1 +1,6 @@
-"""Files and downloads to core types."""
+"""Files, frames and downloads, to core types."""
+
+from vintagecast.sources.found import Fingerprint, Loaded, Reading
+from vintagecast.sources.loading import load
+
+__all__ = ["Fingerprint", "Loaded", "Reading", "load"]

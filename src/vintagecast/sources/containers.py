@@ -1,0 +1,150 @@
+"""The files inside a path. Members of an archive are read in memory and never written out."""
+
+import bz2
+import gzip
+import io
+import lzma
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import IO, Any, NamedTuple
+
+from vintagecast.errors import InputError
+from vintagecast.sources import limits
+
+_COMPRESSED: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"\xfd7zXZ": lzma.open,
+    **{f"BZh{level}1AY".encode(): bz2.open for level in range(1, 10)},
+}
+_WORKBOOK_PARTS = {"[Content_Types].xml", "content.xml"}
+_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, lzma.LZMAError, zlib.error, EOFError, OSError)
+#: Encrypted members and unknown compression methods.
+_UNSUPPORTED = (RuntimeError, NotImplementedError)
+
+
+class Member(NamedTuple):
+    name: str
+    place: str
+    content: bytes
+
+
+@dataclass
+class _Budget:
+    """What one input has unpacked so far."""
+
+    place: str
+    files: int = 0
+    size: int = 0
+
+    def spend(self, size: int, place: str) -> None:
+        self.files += 1
+        self.size += size
+        limits.check(size, limits.FILE_BYTES, "bytes", place)
+        limits.check(self.size, limits.UNPACKED_BYTES, "unpacked bytes", self.place)
+        limits.check(self.files, limits.FILES, "files", self.place)
+
+
+def files_in(path: Path) -> list[Path]:
+    """The path itself, or a folder's files in name order, without hidden and lock files."""
+    if not path.exists():
+        raise InputError(f"{path}: there is no such file or folder. Check the path.")
+    if not path.is_dir():
+        return [path]
+    found, budget = [], _Budget(str(path))
+    for one in path.rglob("*"):
+        if one.is_file() and not _is_clutter(one.relative_to(path).as_posix()):
+            budget.spend(one.stat().st_size, str(one))
+            found.append(one)
+    return sorted(found)
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        limits.check(path.stat().st_size, limits.FILE_BYTES, "bytes", str(path))
+        with path.open("rb") as file:
+            return file.read() if path.is_file() else _bounded(file, str(path))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Check that the file can be opened.") from None
+
+
+def unpack(member: Member) -> Iterator[Member]:
+    """The member itself or, for a zip, tar or compressed file, what it holds."""
+    return _unpack(member, _Budget(member.place), 0)
+
+
+def _unpack(member: Member, budget: _Budget, depth: int) -> Iterator[Member]:
+    try:
+        for inner in _contents(member, budget):
+            if inner is member:
+                yield member
+            else:
+                limits.check(
+                    depth + 1, limits.NESTING, "nested archives", member.place, "Unpack it"
+                )
+                yield from _unpack(inner, budget, depth + 1)
+    except (*_DAMAGE, *_UNSUPPORTED) as error:
+        raise InputError(
+            f"{member.place}: it cannot be unpacked ({error}). Download or save it again."
+        ) from None
+
+
+def _contents(member: Member, budget: _Budget) -> Iterator[Member]:
+    stream: IO[bytes] = io.BytesIO(member.content)
+    if member.content.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        yield from _zipped(member, budget)
+        return
+    opener = next((o for magic, o in _COMPRESSED.items() if member.content.startswith(magic)), None)
+    stream = opener(stream) if opener else stream
+    is_tar = stream.read(262).endswith(b"ustar")
+    stream.seek(0)
+    if is_tar:
+        with tarfile.open(fileobj=stream, mode="r:") as archive:
+            for entry in archive:
+                place = f"{member.place}/{entry.name}"
+                budget.spend(entry.size, place)
+                if (
+                    entry.isfile()
+                    and not _is_clutter(entry.name)
+                    and (file := archive.extractfile(entry))
+                ):
+                    yield Member(PurePosixPath(entry.name).name, place, file.read())
+    elif opener:
+        content = _bounded(stream, member.place)
+        budget.spend(len(content), member.place)
+        yield Member(PurePosixPath(member.name).stem, member.place, content)
+    else:
+        yield member
+
+
+def _zipped(member: Member, budget: _Budget) -> Iterator[Member]:
+    with zipfile.ZipFile(io.BytesIO(member.content)) as archive:
+        entries = sorted(archive.infolist(), key=lambda entry: entry.filename)
+        for entry in entries:
+            budget.spend(entry.file_size, f"{member.place}/{entry.filename}")
+        if _WORKBOOK_PARTS & set(archive.namelist()):
+            yield member
+            return
+        for entry in entries:
+            name = entry.filename.replace("\\", "/")
+            if not entry.is_dir() and not _is_clutter(name):
+                with archive.open(entry) as file:
+                    content = file.read(entry.file_size)
+                yield Member(PurePosixPath(name).name, f"{member.place}/{name}", content)
+
+
+def _bounded(stream: IO[bytes], place: str) -> bytes:
+    """A stream of unknown length."""
+    content = io.BytesIO()
+    while block := stream.read(2**24):
+        limits.check(content.tell() + len(block), limits.FILE_BYTES, "bytes", place)
+        content.write(block)
+    return content.getvalue()
+
+
+def _is_clutter(name: str) -> bool:
+    parts = [part for part in PurePosixPath(name).parts if part != ".."]
+    return any(part.startswith((".", "~$", "__MACOSX")) for part in parts)

@@ -1,0 +1,159 @@
+"""Cells to periods and days, and the frequency that their spacing shows."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from vintagecast.core.arrays import Bools, Ints
+from vintagecast.core.periods import Frequency, Period, match_period
+from vintagecast.sources import limits
+from vintagecast.sources.cells import Cells, matches
+from vintagecast.sources.spellings import (
+    NUMERIC_DATE,
+    are_fiscal_years,
+    read_column,
+    spells_period,
+    tidy,
+)
+
+_ISO = r"[12]\d{3}-\d\d-\d\d"
+_OVER_TWELVE = r"(?:1[3-9]|2\d|3[01])"
+_REST = r"[-/.]\d\d(?:\d\d)?(?: .*)?"
+_BY_MONTHS = {one.months: one for one in reversed(Frequency)} | {0: Frequency.DAILY}
+
+
+@dataclass(frozen=True, eq=False)
+class Stamps:
+    """Periods as written: each one's last day, and its length in months (0 for a date)."""
+
+    last_day: Ints
+    months: Ints
+
+    def __getitem__(self, rows: Bools | Ints) -> "Stamps":
+        return Stamps(self.last_day[rows], self.months[rows])
+
+    def frequency(self) -> Frequency:
+        """The frequency as spelled or, for dates and months, as spaced."""
+        longest = int(self.months.max(initial=0))
+        if longest > 1:
+            return _BY_MONTHS[longest]
+        distinct = np.unique(self.last_day)
+        if len(distinct) == 1:
+            edge = Frequency.MONTHLY.period_of(distinct + np.array([-1, 1]))
+            return Frequency.MONTHLY if edge[0] != edge[1] else Frequency.DAILY
+        typical = np.median(np.diff(distinct)) if len(distinct) else 0
+        if typical < 25 and not longest:
+            return Frequency.WEEKLY if typical > 5 else Frequency.DAILY
+        step = np.gcd.reduce(np.diff(Frequency.MONTHLY.period_of(distinct)))
+        return _BY_MONTHS[12 if step % 12 == 0 else 3 if step % 3 == 0 else 1]
+
+    def periods(self, frequency: Frequency) -> Ints:
+        return frequency.period_of(self.last_day)
+
+
+def periods(cells: Cells, frequency: Frequency | None = None) -> tuple[Frequency, Ints]:
+    """A row or column of periods of one frequency, inferred unless it is given."""
+    written = stamps(cells)
+    frequency = frequency or written.frequency()
+    return frequency, written.periods(frequency)
+
+
+def days(cells: Cells) -> Ints:
+    """A row or column of dates. A period stands for its last day."""
+    return stamps(cells, exact=True).last_day
+
+
+def is_period(cells: Cells) -> Bools:
+    """Which cells could be a period or a date."""
+    index, texts = cells.distinct()
+    known = matches(pa.array(texts, pa.string()), _ISO)
+    others = np.flatnonzero(~known)
+    known[others] = [spells_period(texts[position]) for position in others.tolist()]
+    return known[index]
+
+
+def stamps(cells: Cells, exact: bool = False) -> Stamps:
+    """Every cell as a period. Unless `exact`, only the period that a date falls in matters."""
+    index, texts = cells.distinct()
+    written = _iso_dates(texts) or _spelled(cells, index, texts, exact)
+    if texts:
+        years = int(np.ptp(written.last_day)) // 366
+        advice = "Look for a mistyped year"
+        limits.check(years, limits.SPAN_YEARS, "years of periods", cells.sheet.place, advice)
+    return written[index]
+
+
+def _iso_dates(texts: list[str]) -> Stamps | None:
+    array = pa.array(texts, pa.string())
+    if matches(array, _ISO).all():
+        with suppress(pa.ArrowInvalid):
+            found = array.cast(pa.date32()).cast(pa.int32()).to_numpy().astype(np.int64)
+            return Stamps(found, np.zeros(len(found), dtype=np.int64))
+    return None
+
+
+def _spelled(cells: Cells, index: Ints, written: list[str], exact: bool) -> Stamps:
+    texts = [text.casefold() if match_period(text) else tidy(text) for text in written]
+    doubtful = np.array([bool(NUMERIC_DATE.fullmatch(text)) for text in texts])
+    day_first = not doubtful.any() or _is_day_first(cells, texts, doubtful[index], exact)
+    found = read_column(texts, day_first)
+    unread = np.array([period is None for period in found])
+    if unread.any():
+        order = "day" if day_first else "month"
+        taken = f" with the {order} first" if doubtful[unread.argmax()] else ""
+        raise cells.error(
+            unread[index],
+            f"is not a period or a date{taken}. Write it like 2019, 2019Q4, 2019-12 or 2019-12-31.",
+        )
+    if are_fiscal_years(texts):
+        cells.sheet.note("a fiscal year is named after the year in which it ends: 2019/20 is 2020.")
+    return _stamped(found)
+
+
+def _stamped(found: list[Period | None]) -> Stamps:
+    read = [(period.ordinal, period.frequency.months) for period in found if period]
+    last_day, months = np.array(read, dtype=np.int64).reshape(-1, 2).T.copy()
+    for length in np.unique(months).tolist():
+        last_day[months == length] = _BY_MONTHS[length].last_day(last_day[months == length])
+    return Stamps(last_day, months)
+
+
+def _is_day_first(cells: Cells, texts: list[str], doubtful: Bools, exact: bool) -> bool:
+    """Settled by the option, impossible months, dots, the rest of the sheet, then spacing."""
+    sheet = cells.sheet
+    if sheet.reading.dates:
+        return sheet.reading.dates == "day-first"
+    for where in (pa.array(texts), sheet.text):
+        day_first = matches(where, rf"{_OVER_TWELVE}[-/.]\d\d?{_REST}").sum()
+        month_first = matches(where, rf"\d\d?[-/.]{_OVER_TWELVE}{_REST}").sum()
+        if day_first != month_first:
+            return bool(day_first > month_first)
+    if not matches(pa.array(texts), r"\d\d?[-/].*").any():
+        return True
+    one, other = (_stamped(read_column(texts, order)) for order in (True, False))
+    if _same(one, other, exact):
+        return True
+    full, other_full = _fullness(one), _fullness(other)
+    if max(full, other_full) >= max(0.5, 2 * min(full, other_full)):
+        return full > other_full
+    raise cells.error(
+        doubtful,
+        "and the dates with it could have the day or the month first. "
+        "Give --dates day-first or --dates month-first.",
+    )
+
+
+def _same(one: Stamps, other: Stamps, exact: bool) -> bool:
+    frequency = Frequency.DAILY if exact else one.frequency()
+    alike = exact or frequency == other.frequency()
+    return alike and np.array_equal(one.periods(frequency), other.periods(frequency))
+
+
+def _fullness(written: Stamps) -> float:
+    """The share of the periods in their span that the dates fill."""
+    frequency = written.frequency()
+    held = np.unique(written.periods(frequency))
+    step = 7 if frequency is Frequency.WEEKLY else 1
+    return len(held) / (np.ptp(held) // step + 1) if len(held) else 0.0

@@ -1,0 +1,64 @@
+"""Excel and OpenDocument workbooks, to cells."""
+
+import io
+from datetime import date, datetime
+from itertools import chain
+
+import numpy as np
+import pyarrow as pa
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
+
+from vintagecast.errors import InputError
+from vintagecast.sources import limits
+from vintagecast.sources.cells import Sheet, joined
+from vintagecast.sources.found import Reading
+
+
+class Workbook:
+    def __init__(self, content: bytes, place: str) -> None:
+        self._place = place
+        try:
+            self._book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        except CalamineError as error:
+            raise self._unreadable(error) from None
+
+    @property
+    def names(self) -> list[str]:
+        sheets = self._book.sheets_metadata
+        return [sheet.name for sheet in sheets if sheet.typ == SheetTypeEnum.WorkSheet]
+
+    def sheet(self, name: str, reading: Reading) -> Sheet:
+        place = f"{self._place}, sheet '{name}'"
+        try:
+            sheet = self._book.get_sheet_by_name(name)
+            last_row, last_column = sheet.end or (0, 0)
+            limits.check((last_row + 1) * (last_column + 1), limits.WORKBOOK_CELLS, "cells", place)
+            rows = sheet.to_python(skip_empty_area=False)
+        except CalamineError as error:
+            raise self._unreadable(error) from None
+        text, stored = split_values(list(chain.from_iterable(zip(*rows, strict=True))))
+        return Sheet(place, len(rows), joined([text]), stored, reading)
+
+    def _unreadable(self, error: Exception) -> InputError:
+        return InputError(
+            f"{self._place}: the workbook cannot be opened ({error}). If it has a password, "
+            "save a copy without one; otherwise download or save it again."
+        )
+
+
+def split_values(values: list[object]) -> tuple[pa.Array, np.ndarray]:
+    """Python values as a sheet's text and stored numbers."""
+    cells = np.fromiter(values, dtype=object, count=len(values))
+    kinds = np.fromiter(map(id, map(type, values)), dtype=np.int64, count=len(values))
+    is_number = (kinds == id(float)) | (kinds == id(int))
+    stored = np.full(len(cells), np.nan)
+    stored[is_number] = cells[is_number]
+    other = ~is_number & (kinds != id(str))
+    cells[other] = [_spelled(value) for value in cells[other]]
+    return pa.array(cells, pa.large_string(), mask=is_number), stored
+
+
+def _spelled(value: object) -> str:
+    if isinstance(value, datetime):
+        return value.date().isoformat()
+    return value.isoformat() if isinstance(value, date) else str(value)
