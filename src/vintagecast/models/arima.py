@@ -1,0 +1,144 @@
+"""ARIMA by exact maximum likelihood, with the orders given or chosen inside the origin."""
+
+from dataclasses import dataclass
+from typing import Annotated, ClassVar, NamedTuple
+
+import numpy as np
+from msgspec import Meta
+
+from vintagecast.core.arrays import Floats
+from vintagecast.core.quantiles import LEVELS
+from vintagecast.core.snapshot import Series, Snapshot
+from vintagecast.errors import FitError, InputError
+from vintagecast.models.ar import Autoregression
+from vintagecast.models.base import FittedFunction, Model, Prediction, Request
+from vintagecast.models.design.differencing import Differencing, Jumps, seasonal_pattern
+from vintagecast.models.mean import Mean
+from vintagecast.models.random_walk import RandomWalk
+from vintagecast.stats.arma import Arma, Orders, choose_arma, fit_arma
+
+Order = Annotated[int, Meta(ge=0, le=24)]
+SmallOrder = Annotated[int, Meta(ge=0, le=2)]
+
+_FEWEST_FOR_SELECTION = 10
+
+
+class ArimaForecast(NamedTuple):
+    """Expected values, and the effect on each of a one-standard-deviation change in a shock
+    (by periods since it struck) and in the estimated mean. `innovations` are the past shocks."""
+
+    values: Floats
+    shock_effects: Floats
+    mean_effects: Floats
+    innovations: Floats
+
+    @property
+    def spread(self) -> Floats:
+        return np.sqrt(np.cumsum(self.shock_effects**2) + self.mean_effects**2)
+
+
+@dataclass(frozen=True, eq=False)
+class ArimaFit:
+    arma: Arma
+    differencing: Differencing
+    jumps: Jumps | None = None
+
+    def forecast(self, series: Series, steps: int) -> ArimaForecast:
+        arma = self.arma
+        values, shift = self.jumps.removed(series) if self.jumps else (series.values, 0.0)
+        expected, mean_slope, innovations = arma.forecast(self.differencing.apply(values), steps)
+        effects = [arma.sigma * arma.responses(steps), arma.mean_error * mean_slope]
+        path, shock_effects, mean_effects = self.differencing.undo(values, expected, *effects)
+        return ArimaForecast(path + shift, shock_effects, mean_effects, innovations)
+
+    def __str__(self) -> str:
+        orders, (d, seasonal_d, season) = self.arma.orders, self.differencing
+        text = f"ARIMA({orders.p},{d},{orders.q})"
+        if orders.seasonal_p or seasonal_d or orders.seasonal_q:
+            text += f"({orders.seasonal_p},{seasonal_d},{orders.seasonal_q})[{season}]"
+        return f"{text} with drift" if orders.constant and d + seasonal_d else text
+
+
+@dataclass(frozen=True)
+class Arima(Model):
+    """`arima(p, d, q)` is the textbook estimator, with a constant only if nothing is differenced.
+
+    Bare `arima` sets outliers aside, then picks the differencing by tests and the orders by AICc.
+    """
+
+    uses_predictors: ClassVar[bool] = False
+
+    p: Order | None = None
+    d: SmallOrder | None = None
+    q: Order | None = None
+    seasonal: tuple[SmallOrder, SmallOrder, SmallOrder] | None = None
+    constant: bool | None = None
+
+    def __post_init__(self) -> None:
+        missing = (self.p, self.d, self.q).count(None)
+        if missing not in (0, 3) or (missing and (self.seasonal, self.constant) != (None, None)):
+            raise InputError(
+                "arima takes all three orders, like arima(1, 1, 1) or "
+                "arima(0, 1, 1, seasonal=(0, 1, 1)), or no settings, to have them chosen."
+            )
+
+    def fit(self, snapshot: Snapshot, request: Request) -> FittedFunction:
+        from scipy.special import ndtri
+
+        history = request.history(snapshot)
+        fit = choose_arima(history) if self.p is None else self._as_specified(history)
+
+        def predict(later: Snapshot) -> Prediction:
+            forecast = fit.forecast(request.full_history(later).since(history.start), request.steps)
+            quantiles = forecast.values[:, None] + np.outer(forecast.spread, ndtri(LEVELS))
+            chosen = {"arima": [{"model": str(fit), "sigma": fit.arma.sigma}]}
+            return Prediction(forecast.values, quantiles, chosen if request.explain else {})
+
+        return FittedFunction(predict)
+
+    def _as_specified(self, history: Series) -> ArimaFit:
+        seasonal_p, seasonal_d, seasonal_q = self.seasonal or (0, 0, 0)
+        season = history.frequency.per_year
+        if season == 1 and any(self.seasonal or ()):
+            raise FitError("annual data have no seasons")
+        differencing = Differencing(self.d or 0, seasonal_d, season)
+        constant = not differencing.total if self.constant is None else self.constant
+        orders = Orders(self.p or 0, self.q or 0, seasonal_p, seasonal_q, season, constant)
+        values = _enough(differencing.apply(history.values), orders.parameters + 2)
+        return ArimaFit(fit_arma(values, orders), differencing)
+
+    def nests(self, smaller: Model) -> bool:
+        """ARIMA(1,0,0) is nested in ARIMA(2,0,1), for instance."""
+        if isinstance(smaller, Autoregression) and smaller.p is not None:
+            smaller = Arima(smaller.p, 0, 0)
+        elif isinstance(smaller, Mean | RandomWalk):
+            smaller = Arima(0, int(isinstance(smaller, RandomWalk)), 0)
+        if not isinstance(smaller, Arima) or self.p is None or smaller.p is None:
+            return False
+        alike = (self.d, self.seasonal, self.constant) == (
+            smaller.d,
+            smaller.seasonal,
+            smaller.constant,
+        )
+        return (
+            alike and self != smaller and smaller.p <= self.p and (smaller.q or 0) <= (self.q or 0)
+        )
+
+
+def choose_arima(history: Series) -> ArimaFit:
+    """What bare `arima` fits. A seasonal series gets a seasonal difference and MA term."""
+    _enough(history.values, _FEWEST_FOR_SELECTION)
+    pattern = seasonal_pattern(history)
+    jumps = Jumps.learn(history, pattern)
+    cleaned = jumps.removed(history)[0]
+    differencing = Differencing.choose(cleaned, int(pattern.any()), history.frequency.per_year)
+    values = _enough(differencing.apply(cleaned), _FEWEST_FOR_SELECTION // 2)
+    start = Orders(0, 0, 0, differencing.seasonal, differencing.season, differencing.total < 2)
+    return ArimaFit(choose_arma(values, start, differencing.total == 1), differencing, jumps)
+
+
+def _enough(values: Floats, needed: int) -> Floats:
+    count = int(np.isfinite(values).sum())
+    if count < needed:
+        raise FitError(f"too short a history: {count} usable observations, {needed} needed")
+    return values

@@ -1,0 +1,1 @@
+"""Regression formulas: reading one, estimating it, and solving it forwards."""

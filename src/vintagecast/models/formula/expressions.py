@@ -1,0 +1,175 @@
+"""What a formula is made of. Each node gives its values over columns `start:stop` of a grid."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from vintagecast.core.arrays import Floats
+from vintagecast.core.periods import Span
+from vintagecast.models.formula.grid import Grid
+
+
+class Node:
+    """An expression. Nodes are frozen, and equal when they are built alike."""
+
+    @property
+    def inputs(self) -> tuple[tuple["Node", int], ...]:
+        """The nodes that this one reads, each with its lag."""
+        return ()
+
+    @cached_property
+    def lags(self) -> Mapping[str, frozenset[int]]:
+        """The variables read, in order of appearance, and at which lags."""
+        found: dict[str, frozenset[int]] = {}
+        for node, by in self.inputs:
+            for name, lags in node.lags.items():
+                found[name] = found.get(name, frozenset()) | {lag + by for lag in lags}
+        return found
+
+    @cached_property
+    def reach(self) -> int:
+        """How many periods back it looks."""
+        return max((node.reach + by for node, by in self.inputs), default=0)
+
+    @cached_property
+    def size(self) -> int:
+        return 1 + sum(node.size for node, _ in self.inputs)
+
+    def holds_current(self, name: str) -> bool:
+        return 0 in self.lags.get(name, ())
+
+    def over(self, grid: Grid, start: int, stop: int) -> Floats:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Number(Node):
+    value: float
+
+    def over(self, grid: Grid, start: int, stop: int) -> Floats:
+        return np.full(stop - start, self.value)
+
+
+@dataclass(frozen=True)
+class Variable(Node):
+    name: str
+
+    @cached_property
+    def lags(self) -> Mapping[str, frozenset[int]]:
+        return {self.name: frozenset({0})}
+
+    def over(self, grid: Grid, start: int, stop: int) -> Floats:
+        return grid.values[self.name][..., start:stop]
+
+
+@dataclass(frozen=True)
+class Trend(Node):
+    """Counts periods, from 1 in the period `first`."""
+
+    first: int
+
+    def over(self, grid: Grid, start: int, stop: int) -> Floats:
+        return grid.periods[..., start:stop] - (self.first - 1.0)
+
+
+@dataclass(frozen=True)
+class Season(Node):
+    """1 in this quarter or month of each year."""
+
+    number: int
+
+    def over(self, grid: Grid, start: int, stop: int) -> Floats:
+        place = grid.periods[..., start:stop] % grid.frequency.per_year
+        return (place == self.number - 1).astype(float)
+
+
+@dataclass(frozen=True)
+class Dummy(Node):
+    """1 inside a span of periods."""
+
+    span: Span
+
+    def over(self, grid: Grid, start: int, stop: int) -> Floats:
+        first, last = self.span.bounds(grid.frequency)
+        periods = grid.periods[..., start:stop]
+        return ((periods >= first) & (periods <= last)).astype(float)
+
+
+@dataclass(frozen=True)
+class Lag(Node):
+    inner: Node
+    by: int = 1
+
+    @property
+    def inputs(self) -> tuple[tuple[Node, int], ...]:
+        return ((self.inner, self.by),)
+
+    def over(self, grid: Grid, start: int, stop: int) -> Floats:
+        return self.inner.over(grid, start - self.by, stop - self.by)
+
+
+class Rule(NamedTuple):
+    """A function, and for each operand how to recover it from the result and the other operand."""
+
+    apply: Callable[..., Any]
+    inverses: tuple[Callable[..., Any], ...]
+
+
+RULES = {
+    "+": Rule(np.add, (np.subtract, np.subtract)),
+    "-": Rule(np.subtract, (np.add, lambda result, left: left - result)),
+    "*": Rule(np.multiply, (np.divide, np.divide)),
+    "/": Rule(np.divide, (np.multiply, lambda result, left: left / result)),
+    "^": Rule(
+        lambda base, power: base**power + 0 * (base + power),  # 1 ** NaN must stay unknown.
+        (
+            lambda result, power: result ** (1 / power),
+            lambda result, base: np.log(result) / np.log(base),
+        ),
+    ),
+    "log": Rule(np.log, (np.exp,)),
+    "exp": Rule(np.exp, (np.log,)),
+    "sqrt": Rule(np.sqrt, (lambda result: np.maximum(result, 0) ** 2,)),
+    "abs": Rule(np.abs, (np.positive,)),
+}
+
+
+@dataclass(frozen=True)
+class Operation(Node):
+    """One of `RULES`, applied."""
+
+    name: str
+    operands: tuple[Node, ...]
+
+    @property
+    def inputs(self) -> tuple[tuple[Node, int], ...]:
+        return tuple((operand, 0) for operand in self.operands)
+
+    def over(self, grid: Grid, start: int, stop: int) -> Floats:
+        return RULES[self.name].apply(*(one.over(grid, start, stop) for one in self.operands))
+
+
+def operation(name: str, *operands: Node | float) -> Operation:
+    return Operation(name, tuple(one if isinstance(one, Node) else Number(one) for one in operands))
+
+
+def difference(node: Node, by: int = 1) -> Operation:
+    return operation("-", node, Lag(node, by))
+
+
+def inversion(left: Node, target: str) -> list[tuple[Operation, int]] | None:
+    """The operations from `left` down to the current target, each with the operand that holds it.
+
+    None if the current target appears more than once, so that it cannot be solved for.
+    """
+    path = []
+    while isinstance(left, Operation):
+        places = [i for i, operand in enumerate(left.operands) if operand.holds_current(target)]
+        if len(places) != 1:
+            return None
+        path.append((left, places[0]))
+        left = left.operands[places[0]]
+    return path if left == Variable(target) else None

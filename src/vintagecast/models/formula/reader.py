@@ -1,0 +1,194 @@
+"""From the tokens of one term to expression nodes.
+
+Python's parser sees only brackets, operators and numbered placeholders, never the user's words,
+and its tree is walked, never compiled. So a formula cannot run code.
+"""
+
+import ast
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from vintagecast.core.periods import Span, match_period, parse_period
+from vintagecast.errors import InputError, unknown
+from vintagecast.models.formula.expressions import (
+    Dummy,
+    Lag,
+    Node,
+    Number,
+    Season,
+    Trend,
+    Variable,
+    difference,
+    operation,
+)
+from vintagecast.models.formula.tokens import DEEPEST, Token, refusal
+
+LONGEST_LAG = 1_000
+LARGEST_TERM = 2_000
+
+_OPERATORS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "^"}
+
+
+def _percent(node: Node, by: int = 1, power: int = 1) -> Node:
+    ratio = operation("/", node, Lag(node, by))
+    gross = ratio if power == 1 else operation("^", ratio, power)
+    return operation("*", 100, operation("-", gross, 1))
+
+
+#: Functions of an expression and a number of periods, which is 1 unless given.
+_SHIFTS: dict[str, Callable[[Node, int], Node]] = {
+    "lag": lambda node, by: Lag(node, by) if by else node,
+    "diff": difference,
+    "growth": _percent,
+}
+#: Functions of one expression, given the number of periods in a year.
+_FUNCTIONS: dict[str, Callable[[Node, int], Node]] = {
+    "log": lambda node, _: operation("log", node),
+    "ln": lambda node, _: operation("log", node),
+    "exp": lambda node, _: operation("exp", node),
+    "sqrt": lambda node, _: operation("sqrt", node),
+    "abs": lambda node, _: operation("abs", node),
+    "d": lambda node, _: difference(node),
+    "dlog": lambda node, _: difference(operation("log", node)),
+    "yoy": _percent,
+    "annualised": lambda node, year: _percent(node, power=year),
+    "annualized": lambda node, year: _percent(node, power=year),
+    "i": lambda node, _: node,
+}
+SEASONS = ("season", "seasons", "seasonal", "@seas")
+_KNOWN = [*_SHIFTS, *_FUNCTIONS, "trend", "season", "dummy", "step"]
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """What the words of a formula mean for the data at hand.
+
+    `find` gives the data's spelling of a name. `series` holds the folded names in the data, which
+    outrank the bare words `trend` and `season`. The trend is 1 in the period `first`.
+    """
+
+    find: Callable[[str], str] = str
+    series: frozenset[str] = frozenset()
+    per_year: int = 12
+    first: int = 0
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Reads `tokens`, which are one term of the formula `text`."""
+
+    text: str
+    tokens: list[Token]
+    words: Vocabulary
+
+    @property
+    def label(self) -> str:
+        return " ".join(self.text[self.tokens[0].start : self.tokens[-1].end].split())
+
+    def read(self) -> Node:
+        if not self.tokens:
+            raise refusal(self.text, "a + or - has no term after it.")
+        masked = (t.text if t.kind == "symbol" else f"_{i}" for i, t in enumerate(self.tokens))
+        try:
+            tree = ast.parse(" ".join(masked), mode="eval").body
+        except SyntaxError:
+            raise self._fault(
+                "is not understood. Join terms with +, like y ~ x + lag(y)."
+            ) from None
+        except (RecursionError, MemoryError):
+            raise self._fault(f"is nested deeper than the limit of {DEEPEST} levels.") from None
+        return self._node(tree, 0)
+
+    def _fault(self, fault: str) -> InputError:
+        return refusal(self.text, f"'{self.label[:100]}' {fault}")
+
+    def _node(self, tree: ast.expr, depth: int) -> Node:
+        if depth > DEEPEST:
+            raise self._fault(f"is nested deeper than the limit of {DEEPEST} levels.")
+        match tree:
+            case ast.Name(placeholder):
+                node = self._atom(self.tokens[int(placeholder[1:])])
+            case ast.UnaryOp(ast.USub() | ast.UAdd() as sign, operand):
+                inner, factor = self._node(operand, depth + 1), 1 - 2 * isinstance(sign, ast.USub)
+                signed = Number(factor * inner.value) if isinstance(inner, Number) else None
+                node = signed or operation("*", factor, inner)
+            case ast.BinOp(left, operator, right) if type(operator) in _OPERATORS:
+                operands = self._node(left, depth + 1), self._node(right, depth + 1)
+                node = operation(_OPERATORS[type(operator)], *operands)
+            case ast.Call(ast.Name(placeholder), arguments, []):
+                given = [self._node(argument, depth + 1) for argument in arguments]
+                node = self._call(self.tokens[int(placeholder[1:])], given)
+            case _:
+                raise self._fault("is not understood. Use + - * / ^, brackets and functions.")
+        if node.size > LARGEST_TERM:
+            raise self._fault(f"expands past the limit of {LARGEST_TERM:,} operations.")
+        if node.reach > LONGEST_LAG:
+            raise self._fault(f"looks back past the limit of {LONGEST_LAG:,} periods.")
+        return node
+
+    def _atom(self, token: Token) -> Node:
+        word = token.text.casefold()
+        if token.kind == "number":
+            if not math.isfinite(float(word)):
+                raise self._fault("holds a number that is too large.")
+            return Number(float(word))
+        if token.kind == "dummy":
+            return self._dummy(word)
+        if token.kind == "range":
+            raise self._fault("holds a range. One can stand only in a term like lag(x, 1:4).")
+        if token.kind == "quoted":
+            return Variable(self.words.find(token.text[1:-1]))
+        if word == "@trend":
+            return Trend(self.words.first + 1)
+        if word == "trend" and word not in self.words.series:
+            return Trend(self.words.first)
+        return Variable(self.words.find(token.text))
+
+    def _dummy(self, call: str) -> Dummy:
+        name, _, inside = call.removesuffix(")").partition("(")
+        inside = inside.replace('"', "").replace("'", "")
+        parts = inside.split("," if "," in inside or match_period(inside) else ":")
+        periods = [
+            parse_period(part.strip(), f"Formula term '{self.label[:100]}'") for part in parts
+        ]
+        is_step = name.strip() == "step"
+        if len(periods) > 2 - is_step or periods[0].first_day > periods[-1].last_day:
+            raise self._fault(
+                "should read like dummy(2020Q2), dummy(2020Q1, 2021Q2) or step(2020)."
+            )
+        return Dummy(Span(periods[0], None if is_step else periods[-1]))
+
+    def _call(self, token: Token, arguments: list[Node]) -> Node:
+        name = token.text.casefold()
+        match arguments:
+            case [] if name == "trend":
+                return Trend(self.words.first)
+            case [Number(by)] if name in SEASONS:
+                return Season(self._whole(by, 1, self.words.per_year))
+            case [Number(by)] if token.kind in ("word", "quoted") and (
+                by <= 0 or name in self.words.series or name not in _KNOWN
+            ):
+                return _SHIFTS["lag"](self._atom(token), self._back(-by, 0))
+            case [inner] if name in _FUNCTIONS:
+                return _FUNCTIONS[name](inner, self.words.per_year)
+            case [inner] if name in _SHIFTS:
+                return _SHIFTS[name](inner, 1)
+            case [inner, Number(by)] if name in _SHIFTS:
+                return _SHIFTS[name](inner, self._back(by, int(name != "lag")))
+        if name in _KNOWN or name in SEASONS:
+            raise self._fault(
+                f"gives {name} the wrong arguments. "
+                "Write it like log(x), lag(x, 2), diff(x, 4), trend or season(2)."
+            )
+        raise unknown("function", token.text, _KNOWN)
+
+    def _back(self, periods: float, least: int) -> int:
+        if periods < 0:
+            raise self._fault("looks into the future. Write a lag as lag(x, 1) or x(-1).")
+        return self._whole(periods, least, LONGEST_LAG)
+
+    def _whole(self, number: float, least: int, most: int) -> int:
+        if number != int(number) or not least <= number <= most:
+            raise self._fault(f"needs a whole number from {least} to {most:,}, not {number:g}.")
+        return int(number)

@@ -1,0 +1,109 @@
+"""Future values of the regressors: assumed in a scenario, or forecast by ARIMA."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from vintagecast.core.arrays import Floats
+from vintagecast.core.snapshot import Series
+from vintagecast.errors import FitError, InputError
+from vintagecast.models.arima import ArimaForecast, choose_arima
+from vintagecast.models.design.stationarity import is_trending
+from vintagecast.models.formula.expressions import Node, Operation
+from vintagecast.models.formula.formula import Formula
+from vintagecast.models.formula.sample import at_frequency
+
+_FEWEST_FOR_CORRELATION = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Projection:
+    """An ARIMA forecast of the periods after `end`, made in logs if `in_logs`."""
+
+    model: str
+    end: int
+    in_logs: bool
+    forecast: ArimaForecast
+
+    @classmethod
+    def of(cls, series: Series, formula: Formula, last: int) -> "Projection":
+        """In logs for a positive series that trends, or that the formula needs to be positive."""
+        positive = np.nanmin(series.values, initial=np.inf) > 0
+        in_logs = positive and (
+            _must_be_positive(formula, series.name) or is_trending(series.values)
+        )
+        modelled = replace(series, values=np.log(series.values)) if in_logs else series
+        try:
+            fit = choose_arima(modelled)
+        except FitError as error:
+            raise FitError(
+                f"{series.name} cannot be forecast by ARIMA ({error}). Give it with --scenario"
+            ) from None
+        model = f"{fit}, in logs" if in_logs else str(fit)
+        return cls(model, series.end, bool(in_logs), fit.forecast(modelled, last - series.end))
+
+    @property
+    def steps(self) -> int:
+        return len(self.forecast.values)
+
+    def levels(self, deviations: Floats | float = 0.0) -> Floats:
+        modelled = self.forecast.values + deviations
+        return np.exp(modelled) if self.in_logs else modelled
+
+    def paths(self, shocks: Floats, mean_shock: Floats) -> Floats:
+        """`[path, step]`, from standard normal `shocks[path, step]` and `mean_shock[path]`."""
+        since = np.arange(self.steps) - np.arange(self.steps)[:, None]
+        effects = np.where(since >= 0, self.forecast.shock_effects[since], 0)
+        return self.levels(shocks @ effects + mean_shock[:, None] * self.forecast.mean_effects)
+
+
+def _must_be_positive(node: Node, name: str) -> bool:
+    if (
+        isinstance(node, Operation)
+        and node.name in ("log", "sqrt", "/")
+        and name in node.operands[-1].lags
+    ):
+        return True
+    return any(_must_be_positive(inner, name) for inner, _ in node.inputs)
+
+
+def shock_mixing(projections: list[Projection]) -> Floats:
+    """A matrix that gives independent shocks the correlation of the regressors' past shocks."""
+    if len(projections) == 1:
+        return np.ones((1, 1))
+    end = min(one.end for one in projections)
+    past = [one.forecast.innovations[: end - one.end or None] for one in projections]
+    length = min(map(len, past))
+    common = np.array([one[len(one) - length :] for one in past])
+    common = common[:, np.isfinite(common).all(axis=0)]
+    if common.shape[1] < _FEWEST_FOR_CORRELATION:
+        return np.eye(len(past))
+    values, vectors = np.linalg.eigh(np.nan_to_num(np.corrcoef(common)))
+    return vectors * np.sqrt(values.clip(0)) @ vectors.T
+
+
+def assuming(
+    formula: Formula,
+    data: Mapping[str, Series],
+    scenario: Mapping[str, Series],
+    last: int,
+    name: str = "The scenario",
+) -> dict[str, Series]:
+    """The data, with each regressor in the scenario continued as far as forecasts to `last` need."""
+    extended = dict(data)
+    for variable, lags in formula.regressors.items():
+        known, needed = data[variable], last - min(lags)
+        if variable not in scenario or needed <= known.end:
+            continue
+        assumed = at_frequency(scenario[variable], known.frequency).between(known.end + 1, needed)
+        if np.isnan(assumed).any():
+            label = known.frequency.label
+            raise InputError(
+                f"{name} has no value of {variable} for "
+                f"{label(known.end + 1 + int(np.isnan(assumed).argmax()))}, and the forecast needs "
+                f"it from {label(known.end + 1)} to {label(needed)}. Add the missing periods, or "
+                "forecast fewer with --steps."
+            )
+        extended[variable] = replace(known, values=np.concatenate([known.values, assumed]))
+    return extended

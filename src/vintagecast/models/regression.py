@@ -1,0 +1,93 @@
+"""A regression formula as a model: re-estimated at each origin, and solved dynamically."""
+
+from dataclasses import dataclass
+from typing import Annotated, ClassVar
+
+from msgspec import Meta
+
+from vintagecast.core.quantiles import LEVELS
+from vintagecast.core.snapshot import Snapshot
+from vintagecast.errors import FitError, InputError
+from vintagecast.models.base import Model, Prediction, Request
+from vintagecast.models.formula.equation import Equation, without_empty_terms
+from vintagecast.models.formula.formula import Formula
+from vintagecast.models.formula.outlook import Outlook
+from vintagecast.models.formula.parser import parse_formula
+from vintagecast.models.formula.regressors import assuming
+from vintagecast.models.formula.sample import take_sample, variables_of
+
+
+@dataclass(frozen=True)
+class RegressionFit:
+    equation: Equation
+    request: Request
+    draws: int
+
+    def predict(self, snapshot: Snapshot) -> Prediction:
+        formula, request = self.equation.formula, self.request
+        known = variables_of(formula, snapshot)
+        data = assuming(formula, known, request.scenario, known[formula.target].end + request.steps)
+        outlook = Outlook.of(self.equation, data, request.steps)
+        levels = outlook.central().values[formula.target][outlook.start :]
+        bands = (
+            outlook.quantiles(LEVELS, self.draws, request.seed, request.transform)
+            if self.draws
+            else None
+        )
+        return Prediction(
+            outlook.in_unit(levels, request.transform),
+            None if bands is None else bands.T,
+            {"coefficients": self._coefficients()} if request.explain else {},
+            conditional=any(data[name] is not known[name] for name in known),
+        )
+
+    def _coefficients(self) -> list[dict[str, str | float]]:
+        pairs = zip(self.equation.formula.terms, self.equation.fit.coefficients, strict=True)
+        return [{"term": term.label, "coefficient": float(value)} for term, value in pairs]
+
+
+@dataclass(frozen=True)
+class Regression(Model):
+    """`regression("y ~ x + lag(y)")`, by least squares on the series as published.
+
+    Regressors not yet known are forecast by bare `arima`. `draws=0` gives no bands.
+    """
+
+    worth_caching: ClassVar[bool] = False
+
+    formula: str = ""
+    draws: Annotated[int, Meta(ge=0, le=100_000)] = 1_000
+
+    def __post_init__(self) -> None:
+        if not self.formula:
+            raise InputError('regression needs a formula, like regression("y ~ x + lag(y)").')
+        parse_formula(self.formula)
+
+    def fit(self, snapshot: Snapshot, request: Request) -> RegressionFit:
+        history = request.history(snapshot)
+        formula = self._read(snapshot)
+        if formula.target != request.target:
+            raise InputError(
+                f"regression('{self.formula}') explains {formula.target}, but the target is "
+                f"{request.target}. Put the target on the left, or change --target."
+            )
+        limited = request.since is not None or request.window is not None
+        first = history.start if limited else snapshot[request.target].start
+        sample = take_sample(formula, variables_of(formula, snapshot), first, history.end)
+        return RegressionFit(Equation.estimate(without_empty_terms(sample)), request, self.draws)
+
+    def _read(self, snapshot: Snapshot) -> Formula:
+        try:
+            return parse_formula(self.formula, snapshot)
+        except InputError as error:  # The series may be first published at a later origin.
+            raise FitError(str(error).rstrip(".")) from None
+
+    def nests(self, smaller: Model) -> bool:
+        if not isinstance(smaller, Regression):
+            return False
+        big, small = (
+            parse_formula(self.formula.casefold()),
+            parse_formula(smaller.formula.casefold()),
+        )
+        terms = [{term.node for term in formula.terms} for formula in (small, big)]
+        return big.left.node == small.left.node and terms[0] < terms[1]
