@@ -8,7 +8,7 @@ import numpy as np
 
 from vintagecast.core.arrays import Ints
 from vintagecast.core.history import History
-from vintagecast.core.names import find_name
+from vintagecast.core.names import find_name, readable
 from vintagecast.core.snapshot import Snapshot
 from vintagecast.errors import InputError, listing
 
@@ -96,6 +96,13 @@ class Archive:
             else h
             for h in self
         )
+
+    def labels(self) -> "pd.DataFrame":
+        """Each series' name beside its name for a reader."""
+        import pandas as pd
+
+        named = {h.info.name: readable(h.info.name, h.info.label) for h in self}
+        return pd.DataFrame({"series": list(named), "label": list(named.values())})
 
     def to_frame(self) -> "pd.DataFrame":
         """The changes as a long table. A missing value marks a withdrawal."""

@@ -17,6 +17,11 @@ MODELS = {
     "arx": "arx:AutoregressionWithPredictors",
     "ridge": "penalised:Ridge",
     "lasso": "penalised:Lasso",
+    "arima": "arima:Arima",
+    "regression": "regression:Regression",
+    "forest": "forest:Forest",
+    "boosting": "boosting:Boosting",
+    "lstm": "lstm:Lstm",
 }
 _LONGEST_SPEC = 2_000
 

@@ -1,10 +1,12 @@
 """Reading a study's inputs, and remembering what was read."""
 
+import re
 from collections.abc import Collection
 from typing import Any, Literal
 
 from vintagecast import sources
 from vintagecast.core.archive import Archive
+from vintagecast.core.borrowing import with_backfill, with_calendar
 from vintagecast.errors import InputError
 from vintagecast.study.commands.shared import ReadingOptions
 
@@ -30,7 +32,12 @@ class Loader:
         return loaded
 
     def data(self, inputs: Any) -> Archive:
-        return self.lagged(self.load(inputs, "data").archive)
+        """The inputs' series, with `--lag` and any `--backfill` applied."""
+        archive = self.lagged(self.load(inputs, "data").archive)
+        if backfill := getattr(self._study, "backfill", None):
+            archive, note = with_backfill(archive, archive.find(self._study.target), backfill)
+            self.notes.append(note)
+        return archive
 
     def forecasts(self, inputs: Any, series: Collection[str] | None = None) -> sources.Loaded:
         return self.load(inputs, "forecasts", series)
@@ -40,8 +47,13 @@ class Loader:
 
     def lagged(self, archive: Archive) -> Archive:
         """The archive with `--lag` applied."""
-        for name, days in self._study.lag.items():
+        given = self._study.lag
+        numbers = {name: text for name, text in given.items() if re.fullmatch(r"[-+.\d]+", text)}
+        for name, days in numbers.items():
             if not days.isdecimal() or len(days) > 9:
                 raise InputError(f"--lag {name}={days}: give a whole number of days, 0 or more.")
-        lags = {name: int(days) for name, days in self._study.lag.items()}
-        return archive.with_lags(lags) if lags else archive
+        if numbers:
+            archive = archive.with_lags({name: int(days) for name, days in numbers.items()})
+        for name in (name for name in given if name not in numbers):
+            archive = with_calendar(archive, name, given[name])
+        return archive

@@ -46,3 +46,10 @@ class ModelOptions(TargetOptions):
     estimate_from: When | None = field(
         default=None, metadata=option("Estimate on nothing earlier.", "when", metavar="PERIOD")
     )
+    backfill: str | None = field(
+        default=None,
+        metadata=option(
+            "Extend the target back with this series, for estimation only.",
+            metavar="SERIES[:TRANSFORM]",
+        ),
+    )

@@ -16,7 +16,8 @@ class ReadingOptions(Command):
     lag: Pairs = field(
         default=(),
         metadata=option(
-            "Days after its period that a series without vintages is published.",
+            "Days after its period that a series without vintages is published, or a series "
+            "that it is published with.",
             "pairs",
             metavar="SERIES=DAYS",
         ),

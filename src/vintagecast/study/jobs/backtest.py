@@ -66,6 +66,9 @@ def run(study: Backtest) -> Result:
     findings.tables |= {"failures": walked.failures} | walked.details
     findings.notes += notes + walked.notes + loader.notes
     findings.facts |= modelling.data_facts(archive, plan)
+    if study.backfill:
+        findings.facts["Information"] += f"; early history borrowed from {study.backfill}"
+    findings.views["labels"] = archive.labels()
     return Result(study, findings, loader.fingerprints)
 
 
