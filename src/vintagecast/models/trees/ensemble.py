@@ -1,0 +1,154 @@
+"""Sums of scikit-learn regression trees, on plain arrays without gaps.
+
+The trees are grown one by one rather than through `sklearn.ensemble`, whose cloning and checking
+of each tree takes longer than growing it on a sample of macroeconomic size.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from vintagecast.core.arrays import Floats, Ints
+
+#: A fitted `DecisionTreeRegressor.tree_`.
+Tree = Any
+
+
+@dataclass(frozen=True, eq=False)
+class Scale:
+    centre: Floats
+    spread: Floats
+
+    @classmethod
+    def of(cls, values: Floats) -> "Scale":
+        spread = values.std(axis=0)
+        return cls(values.mean(axis=0), np.where(spread > 0, spread, 1.0))
+
+    def apply(self, values: Floats) -> Floats:
+        return (values - self.centre) / self.spread
+
+
+class Grower:
+    """Grows trees on one sample. Columns and outcomes are standardised first, because
+    scikit-learn's trees work in single precision and with absolute tolerances."""
+
+    def __init__(
+        self, x: Floats, y: Floats, *, leaf: int, features: float, depth: int | None, seed: int
+    ) -> None:
+        from sklearn.tree import DecisionTreeRegressor
+
+        self.columns, self.outcome = Scale.of(x), Scale.of(y)
+        self.x = np.asfortranarray(self.columns.apply(x), dtype=np.float32)
+        self.y = self.outcome.apply(y)
+        self.random = np.random.RandomState(seed)
+        self._estimator = DecisionTreeRegressor(
+            min_samples_leaf=leaf,
+            max_features=float(features),
+            max_depth=depth,
+            random_state=self.random,
+        )
+
+    def grow(self, outcome: Floats, counts: Floats) -> Tree:
+        """A tree on the rows, each counted as often as `counts` says."""
+        from sklearn import config_context
+
+        with config_context(skip_parameter_validation=True, assume_finite=True):
+            return self._estimator.fit(self.x, outcome, counts, check_input=False).tree_
+
+
+@dataclass(frozen=True, eq=False)
+class Ensemble:
+    """Predicts `mean` plus `weight` times the sum of its trees."""
+
+    trees: Sequence[Tree]
+    columns: Scale
+    mean: float
+    weight: float
+
+    def inputs(self, rows: Floats) -> Floats:
+        """Rows as the trees take them."""
+        return np.atleast_2d(self.columns.apply(rows)).astype(np.float32)
+
+    def predict(self, rows: Floats) -> Floats:
+        inputs, total = self.inputs(rows), 0.0
+        for tree in self.trees:
+            total += tree.predict(inputs)[:, 0]
+        return self.mean + self.weight * np.broadcast_to(total, len(inputs))
+
+    def quantiles(self, row: Floats, levels: Sequence[float]) -> Floats | None:
+        return None
+
+    def contributions(self, row: Floats) -> Floats:
+        """How far the splits on each column moved one row's prediction (Saabas's method)."""
+        inputs = self.inputs(row)[0]
+        moved = np.zeros(len(inputs))
+        for tree in self.trees:
+            left, right, value = tree.children_left, tree.children_right, tree.value.ravel()
+            column, threshold, node = tree.feature, tree.threshold, 0
+            while left[node] >= 0:
+                child = left[node] if inputs[column[node]] <= threshold[node] else right[node]
+                moved[column[node]] += value[child] - value[node]
+                node = child
+        return self.weight * moved
+
+
+@dataclass(frozen=True, eq=False)
+class RandomForest(Ensemble):
+    """`leaves[tree, row]` is the leaf of a training row that the tree did not see, else -1.
+    `errors` are those rows' out-of-bag errors, NaN for a row that every tree saw."""
+
+    leaves: Ints
+    errors: Floats
+
+    def quantiles(self, row: Floats, levels: Sequence[float]) -> Floats:
+        """The prediction plus quantiles of the out-of-bag errors of rows that share its leaves.
+
+        Every row counts once more, so that a forest of few trees falls back on all the errors.
+        """
+        inputs = self.inputs(row)
+        reached = np.array([tree.apply(inputs) for tree in self.trees])
+        judged = ~np.isnan(self.errors)
+        weights = 1 + (self.leaves == reached).sum(axis=0)[judged]
+        spread = np.quantile(self.errors[judged], levels, weights=weights, method="inverted_cdf")
+        return self.predict(row)[0] + spread
+
+
+def grow_forest(
+    x: Floats,
+    y: Floats,
+    *,
+    trees: int = 300,
+    leaf: int = 5,
+    features: float = 1 / 3,
+    depth: int | None = None,
+    block: int = 1,
+    seed: int = 0,
+) -> RandomForest:
+    """Breiman's forest: each tree sees a bootstrap sample, each split a share of the `features`.
+
+    Rows are drawn in runs of `block`, for outcomes that overlap in time.
+    """
+    grower = Grower(x, y, leaf=leaf, features=features, depth=depth, seed=seed)
+    grown, leaves = [], np.empty((trees, len(y)), dtype=np.int32)
+    unseen_total = np.zeros(len(y))
+    for number in range(trees):
+        counts = _bootstrap(len(y), block, grower.random)
+        tree = grower.grow(grower.y, counts)
+        reached, unseen = tree.apply(grower.x), counts == 0
+        leaves[number] = np.where(unseen, reached, -1)
+        unseen_total += unseen * tree.value.ravel()[reached]
+        grown.append(tree)
+    unseen_by = (leaves >= 0).sum(axis=0)
+    errors = grower.y - unseen_total / np.where(unseen_by, unseen_by, np.nan)
+    mean, spread = float(grower.outcome.centre), float(grower.outcome.spread)
+    return RandomForest(grown, grower.columns, mean, spread / trees, leaves, spread * errors)
+
+
+def _bootstrap(rows: int, block: int, random: np.random.RandomState) -> Floats:
+    """How often each row is drawn by a circular block bootstrap of at least four blocks."""
+    block = max(min(block, rows // 4), 1)
+    starts = random.randint(rows, size=-(-rows // block))
+    drawn = (starts[:, None] + np.arange(block)).ravel()[:rows] % rows
+    return np.bincount(drawn, minlength=rows).astype(float)

@@ -1,0 +1,77 @@
+"""Permutation importance, measured on blocks of time that the trees never saw."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from vintagecast.core.arrays import Floats
+from vintagecast.models.trees.ensemble import Ensemble
+from vintagecast.models.trees.held_out import forward_blocks
+
+_BLOCKS = 4
+_SHUFFLES = 8
+
+Grow = Callable[[Floats, Floats], Ensemble]
+
+
+class Importance(NamedTuple):
+    """For each group of columns, the percentage `rise` in held-out squared error when it is
+    shuffled, and in how many of the `blocks` the error rose. `skill` is the percentage by which
+    the unshuffled error is below that of the training mean."""
+
+    rise: Floats
+    blocks_helped: Floats
+    blocks: int
+    skill: float
+
+
+def held_out_importance(
+    grow: Grow, x: Floats, y: Floats, groups: Sequence[Sequence[int]], gap: int, seed: int
+) -> Importance | None:
+    """None where the rows are too few, or there is no error to explain."""
+    blocks = forward_blocks(len(y), _BLOCKS, gap)
+    if not blocks:
+        return None
+    random = np.random.default_rng(seed)
+    held_out = np.concatenate([later for _, later in blocks])
+    rises, loss, loss_of_mean = [], 0.0, 0.0
+    for earlier, later in blocks:
+        ensemble = grow(x[earlier], y[earlier])
+        errors = y[later] - ensemble.predict(x[later])
+        donors = x[random.choice(held_out, _SHUFFLES * len(later))]
+        rises.append(_rises(ensemble, x[later], errors, donors, groups))
+        loss += errors @ errors
+        loss_of_mean += np.sum((y[later] - y[earlier].mean()) ** 2)
+    if not (loss > 0 and loss_of_mean > 0):
+        return None
+    rise, helped = 100 * np.sum(rises, axis=0) / loss, np.greater(rises, 0).sum(axis=0)
+    return Importance(rise, helped, len(blocks), float(100 * (1 - loss / loss_of_mean)))
+
+
+def _rises(
+    ensemble: Ensemble,
+    rows: Floats,
+    errors: Floats,
+    donors: Floats,
+    groups: Sequence[Sequence[int]],
+) -> Floats:
+    """The added squared error when each group takes the donors' values.
+
+    Only the trees that split on a group are asked again.
+    """
+    inputs, donated = np.tile(ensemble.inputs(rows), (_SHUFFLES, 1)), ensemble.inputs(donors)
+    errors = np.tile(errors, _SHUFFLES)
+    before = [tree.predict(inputs)[:, 0] for tree in ensemble.trees]
+    splits_on = np.zeros((inputs.shape[1], len(before)), dtype=bool)
+    for number, tree in enumerate(ensemble.trees):
+        splits_on[tree.feature[tree.feature >= 0], number] = True
+    rises = np.zeros(len(groups))
+    for place, group in enumerate(groups):
+        own, moved = inputs[:, group], np.zeros(len(inputs))
+        inputs[:, group] = donated[:, group]
+        for number in np.flatnonzero(splits_on[group, :].any(axis=0)):
+            moved += ensemble.trees[number].predict(inputs)[:, 0] - before[number]
+        inputs[:, group] = own
+        rises[place] = np.sum((errors - ensemble.weight * moved) ** 2 - errors**2)
+    return rises / _SHUFFLES
