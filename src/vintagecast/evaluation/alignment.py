@@ -1,0 +1,83 @@
+"""Bringing forecasts to the outturns' series name, entities and unit."""
+
+import numpy as np
+import pandas as pd
+
+from vintagecast.core.archive import Archive
+from vintagecast.core.forecasts import FALL, PROBABILITY, Forecasts
+from vintagecast.core.names import match_name
+from vintagecast.core.transforms import Transform
+from vintagecast.errors import InputError, listing
+from vintagecast.evaluation.units import converted, require_same_scale
+
+EVENTS = (FALL, PROBABILITY)
+
+
+def implied_transform(forecasts: Forecasts, target: str) -> Transform | None:
+    """The unit that the forecasts of a series state themselves; a rate before a level."""
+    units = set(forecasts.table.loc[_about(forecasts.table, target), "unit"].unique())
+    stated = [transform for transform in Transform if transform.value in units]
+    return stated[-1] if stated else None
+
+
+def align(
+    forecasts: Forecasts,
+    actuals: Archive,
+    target: str,
+    transform: Transform,
+    forecasts_in: str = "target",
+) -> Forecasts:
+    """The target's point forecasts, named as in the archive and in the unit of `transform`."""
+    rows = named_as_in(actuals, forecasts, target)
+    rows = rows[~rows["unit"].isin(EVENTS)]
+    if rows.empty:
+        raise InputError(
+            f"The forecasts of {target} are all probabilities. Score them with `evaluate`."
+        )
+    unstated = Transform.LEVEL if forecasts_in == "levels" else transform
+    rows = rows.assign(unit=rows["unit"].replace("", unstated.value))
+    panel = actuals.panel(target)
+    rows = converted(rows, panel, transform)
+    require_same_scale(rows, panel, transform)
+    return Forecasts.of(rows)
+
+
+def named_as_in(actuals: Archive, forecasts: Forecasts, target: str) -> pd.DataFrame:
+    """The rows that forecast the target, under the archive's series name and entities."""
+    table = forecasts.table
+    rows = table[_about(table, target)]
+    if rows.empty:
+        raise InputError(
+            f"The forecasts are of {listing(table['series'].unique()) or 'nothing'}, not of "
+            f"{target}. Name another series with --target, or rename it in one of the files."
+        )
+    panel = actuals.panel(target)
+    frequency = next(iter(panel.values())).info.frequency
+    same = rows["frequency"] == frequency.value
+    if not same.any():
+        raise InputError(
+            f"The forecasts of {target} are {rows['frequency'].iloc[0]}, but its outturns are "
+            f"{frequency}. Give both at one frequency."
+        )
+    rows = rows[same]
+    return rows.assign(series=target, entity=_entities(rows["entity"], list(panel), target))
+
+
+def _about(table: pd.DataFrame, target: str) -> pd.Series:
+    names = [name for name in table["series"].unique() if not name or match_name(name, [target])]
+    return table["series"].isin(names)
+
+
+def _entities(given: pd.Series, known: list[str], target: str) -> pd.Series:
+    codes, names = pd.factorize(given)
+    if len(names) == len(known) == 1 and "" in (names[0], known[0]):
+        return pd.Series(known[0], given.index, dtype="str")
+    spellings = {name.casefold(): name for name in known} | {name: name for name in known}
+    matched = [spellings.get(name, spellings.get(name.casefold(), name)) for name in names]
+    if not np.isin(matched, known).any():
+        raise InputError(
+            f"The forecasts of {target} are for {listing(names, 5) or 'no named entity'}, but "
+            f"the outturns are for {listing(known, 5) or 'no named entity'}. "
+            "Use the same entity names in both, or choose one with --entity."
+        )
+    return pd.Series(pd.Index(matched).take(codes), given.index)

@@ -1,0 +1,79 @@
+"""One series, scored: everything that sentences and charts are drawn from."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from vintagecast.core.arrays import Bools, Ints
+from vintagecast.core.periods import Span
+from vintagecast.evaluation import verdicts
+from vintagecast.evaluation.cells import ALL, Cell, cells_of
+from vintagecast.evaluation.influence import Dominant, dominant_periods
+from vintagecast.evaluation.pairing import Pairs
+from vintagecast.evaluation.roles import Roles, roles_of
+from vintagecast.evaluation.scores import accuracy_table
+from vintagecast.evaluation.settings import Scoring
+from vintagecast.evaluation.wording import cells_named
+
+
+@dataclass(frozen=True, eq=False)
+class Board:
+    pairs: Pairs
+    scoring: Scoring
+    roles: Roles
+    dominant: Dominant | None
+    cells: list[Cell]
+    accuracy: pd.DataFrame
+    tests: pd.DataFrame
+
+    @cached_property
+    def headline(self) -> pd.DataFrame:
+        """Accuracy over all entities and periods."""
+        overall = self.accuracy[self.accuracy["group"] == ALL]
+        return overall[overall["sample"].isin(overall["sample"].iloc[:1])]
+
+    @cached_property
+    def _headline_tests(self) -> dict[str, pd.DataFrame]:
+        samples = {"full", *self.headline["sample"].iloc[:1]}
+        tests = self.tests[(self.tests["group"] == ALL) & self.tests["sample"].isin(samples)]
+        return dict(iter(tests.groupby("test")))
+
+    def results(self, test: str) -> pd.DataFrame:
+        """One test's rows over all entities and periods."""
+        return self._headline_tests.get(test, self.tests.iloc[:0])
+
+    def at(self, rows: pd.DataFrame) -> str:
+        """Where the rows of a table are: `at horizons 0 and 1`."""
+        return cells_named(rows, self.scoring.by)
+
+
+def board_of(
+    pairs: Pairs,
+    scoring: Scoring,
+    alone: Sequence[verdicts.Battery] = (),
+    together: Sequence[verdicts.Battery] = (),
+) -> Board:
+    """Score the pairs, with the usual tests and any further ones."""
+    roles = roles_of(pairs, scoring)
+    scored = pairs.scored
+    supplied = scored[scored["source"].isin(roles.supplied)]
+    dominant = None if pairs.is_event else dominant_periods(supplied, pairs.frequency)
+    samples = {_span_name(span): _inside(span, pairs) for span in scoring.subperiods}
+    if dominant:
+        samples[dominant.sample] = lambda periods: ~np.isin(periods, dominant.periods)
+    cells = cells_of(pairs, roles, scoring, samples)
+    alone = [verdicts.bias, verdicts.coverage, *alone]
+    tests = verdicts.tests_table(cells, roles, scoring, alone, [verdicts.comparisons, *together])
+    return Board(pairs, scoring, roles, dominant, cells, accuracy_table(cells, roles), tests)
+
+
+def _span_name(span: Span) -> str:
+    return f"{span.start or ''}:{span.end or ''}"
+
+
+def _inside(span: Span, pairs: Pairs) -> Callable[[Ints], Bools]:
+    first, last = span.bounds(pairs.frequency)
+    return lambda periods: (first <= periods) & (periods <= last)

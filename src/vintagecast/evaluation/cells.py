@@ -1,0 +1,144 @@
+"""The samples on which sources are scored: one for each round, horizon, group and sub-period."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from vintagecast.core.arrays import Bools, Ints
+from vintagecast.core.quantiles import quantile_columns
+from vintagecast.evaluation.pairing import Pairs
+from vintagecast.evaluation.roles import Roles
+from vintagecast.evaluation.rounds import round_order
+from vintagecast.evaluation.settings import Scoring
+
+Record = dict[str, Any]
+#: Samples by name, each a rule that picks target periods.
+Samples = Mapping[str, Callable[[Ints], Bools]]
+
+ALL, FULL, OWN = "all", "full", "own"
+LABELS = ["series", "group", "sample", "round", "horizon", "steps"]
+
+_COLUMNS = ["period", "origin", "horizon", "steps", "value", "actual", "previous"]
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """One source's rows in a cell, in time order."""
+
+    columns: Mapping[str, Any]
+    index: Ints
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    def __getitem__(self, name: str) -> Any:
+        return self.columns[name][self.index]
+
+    def usual(self, name: str) -> int:
+        """The median, rounded up."""
+        return int(np.sort(self[name])[len(self) // 2])
+
+    @cached_property
+    def leads(self) -> Record:
+        return {"horizon": self.usual("horizon"), "steps": self.usual("steps")}
+
+
+class Test(NamedTuple):
+    """A test's result, and whom and what it is about."""
+
+    name: str
+    source: str
+    benchmark: str
+    rows: Rows
+    result: Any
+
+
+@dataclass(frozen=True, eq=False)
+class Cell:
+    """Targets (a period of an entity) in time order, and each source's row for each, or -1.
+
+    `common` marks the targets that every supplied source present in the cell forecast.
+    """
+
+    labels: Record
+    columns: Mapping[str, Any]
+    period: Ints
+    rows: Mapping[str, Ints]
+    common: Bools
+
+    @property
+    def is_headline(self) -> bool:
+        return self.labels["group"] == ALL and self.labels["sample"] == FULL
+
+    def own(self, source: str) -> Rows:
+        """All of a source's pairs."""
+        return Rows(self.columns, self.rows[source][self.rows[source] >= 0])
+
+    def shared(self, *sources: str) -> list[Rows]:
+        """The sources' rows for the common targets that all of them hold."""
+        held = np.logical_and.reduce([self.common, *(self.rows[name] >= 0 for name in sources)])
+        return [Rows(self.columns, self.rows[name][held]) for name in sources]
+
+    def within(self, kept: Bools, **labels: str) -> "Cell":
+        rows = {name: row[kept] for name, row in self.rows.items()}
+        rows = {name: row for name, row in rows.items() if (row >= 0).any()}
+        return Cell(self.labels | labels, self.columns, self.period[kept], rows, self.common[kept])
+
+    def pairwise(self) -> "Cell":
+        """The cell without a common sample: each source alone, and each pair on its overlap."""
+        sample = OWN if self.labels["sample"] == FULL else f"{OWN}, {self.labels['sample']}"
+        return replace(self, labels=self.labels | {"sample": sample}, common=self.common | True)
+
+    def comparable(self) -> "Cell":
+        return self if self.common.any() else self.pairwise()
+
+
+def cells_of(pairs: Pairs, roles: Roles, scoring: Scoring, samples: Samples) -> list[Cell]:
+    """A source with no rounds of its own stands in every round of the others."""
+    scored = pairs.scored
+    extra = [*quantile_columns(scored.columns), *scored.filter(like="against:")]
+    columns = {name: scored[name].to_numpy() for name in [*_COLUMNS, *extra]}
+    columns["entity"], entities = pd.factorize(scored["entity"], sort=True)
+    columns["source"] = pd.Index(roles.sources).get_indexer(scored["source"])
+    groups = np.array([scoring.groups.get(entity, "") for entity in entities], dtype=object)
+    members = {name: groups == name for name in sorted(set(groups) - {"", ALL})}
+    cells = []
+    for name, index in _slots(scored, scoring.by):
+        labels = {"series": pairs.series, "group": ALL, "sample": FULL, "round": name}
+        whole, entity = _cell(labels, columns, index, roles)
+        for one in [whole, *(whole.within(held[entity], group=g) for g, held in members.items())]:
+            cells += [one, *(one.within(pick(one.period), sample=s) for s, pick in samples.items())]
+    group_order, sample_order = [ALL, *members], [FULL, *samples]
+    return sorted(
+        (cell for cell in cells if any(name in cell.rows for name in roles.supplied)),
+        key=lambda c: (
+            sample_order.index(c.labels["sample"]),
+            group_order.index(c.labels["group"]),
+        ),
+    )
+
+
+def _slots(scored: pd.DataFrame, by: str) -> Iterator[tuple[str, Ints]]:
+    slots = scored.groupby(["round", by]).indices
+    leads = sorted({lead for _, lead in slots})
+    for name in sorted({name for name, _ in slots if name} or {""}, key=round_order):
+        for lead in leads:
+            if parts := [slots[one, lead] for one in sorted({name, ""}) if (one, lead) in slots]:
+                yield name, np.concatenate(parts)
+
+
+def _cell(labels: Record, columns: Record, index: Ints, roles: Roles) -> tuple[Cell, Ints]:
+    entities = columns["entity"][index].max() + 1
+    targets, place = np.unique(
+        columns["period"][index] * entities + columns["entity"][index], return_inverse=True
+    )
+    present, source = np.unique(columns["source"][index], return_inverse=True)
+    rows = np.full((len(present), len(targets)), -1, dtype=np.int32)
+    rows[source, place] = index
+    common = (rows[present < len(roles.supplied)] >= 0).all(axis=0)
+    named = dict(zip(np.array(roles.sources, dtype=object)[present], rows, strict=True))
+    return Cell(labels, columns, targets // entities, named, common), targets % entities

@@ -1,0 +1,66 @@
+"""Which source is compared with which."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from vintagecast.core.names import find_name, match_name
+from vintagecast.errors import InputError
+from vintagecast.evaluation.pairing import Pairs
+from vintagecast.evaluation.settings import Scoring
+
+#: The benchmark unless the user names one: the first of these present.
+_USUAL_BENCHMARKS = ("consensus", "spf", "weo", "tealbook", "benchmark", "ar")
+
+
+@dataclass(frozen=True)
+class Roles:
+    """`supplied` sources share one sample. Each `added` one is compared on its own overlap."""
+
+    supplied: list[str]
+    added: list[str]
+    conditional: list[str]
+    benchmark: str | None
+    nested: list[tuple[str, str]]
+
+    @property
+    def sources(self) -> list[str]:
+        return [*self.supplied, *self.added]
+
+    @cached_property
+    def comparisons(self) -> list[tuple[str, str]]:
+        """(source, benchmark) pairs. Of a nested pair the small model is the benchmark."""
+        benchmark = self.benchmark
+        wanted = [(big, small) for small, big in self.nested]
+        if benchmark in self.supplied:
+            wanted += [(source, benchmark) for source in self.sources if source != benchmark]
+        wanted += [(source, other) for source in self.supplied for other in self.added]
+        first_seen: dict[frozenset[str], tuple[str, str]] = {}
+        for one in wanted:
+            first_seen.setdefault(frozenset(one), one)
+        return list(first_seen.values())
+
+
+def roles_of(pairs: Pairs, scoring: Scoring) -> Roles:
+    conditional = pairs.table.groupby("source")["conditional"].any()
+    sources = list(conditional.index)
+    scored = set(pairs.scored["source"].unique()) or set(sources)
+    supplied = [name for name in sources if name in scored and name not in scoring.added]
+    added = [name for name in sources if name in scored and name in scoring.added]
+    nested = [
+        (find_name(small, sources, "--nested source"), find_name(big, sources, "--nested source"))
+        for small, big in scoring.nested
+    ]
+    if same := [small for small, big in nested if small == big]:
+        raise InputError(f"--nested {same[0]}:{same[0]} names one source twice. Give SMALL:BIG.")
+    if scoring.benchmark is not None:
+        benchmark: str | None = find_name(scoring.benchmark, sources, "--benchmark source")
+    else:
+        ex_ante = [name for name in supplied if not conditional[name]] or supplied
+        benchmark = _usual_benchmark(ex_ante if len(supplied) > 1 else added, nested)
+    return Roles(supplied, added, list(conditional.index[conditional]), benchmark, nested)
+
+
+def _usual_benchmark(candidates: list[str], nested: list[tuple[str, str]]) -> str | None:
+    usual = [match_name(name, candidates) for name in _USUAL_BENCHMARKS]
+    smallest = [small for small, _ in nested if small in candidates]
+    return next(filter(None, [*usual, *smallest, *candidates]), None)

@@ -1,0 +1,34 @@
+"""How forecasts are scored."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from vintagecast.core.outturns import FIRST, Release
+from vintagecast.core.periods import Span
+from vintagecast.stats.sample import Method
+
+_ALL_PERIODS = Span()
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """`nested` holds (small, big) pairs of sources, and `groups` maps entities to groups.
+
+    `added` names the sources that the product supplied itself. They never shrink the sample on
+    which the others are compared.
+    """
+
+    release: Release = FIRST
+    span: Span = _ALL_PERIODS
+    by: Literal["horizon", "steps"] = "horizon"
+    round: str | None = None
+    clip: float | None = None
+    max_error: float | None = None
+    benchmark: str | None = None
+    nested: Sequence[tuple[str, str]] = ()
+    added: Collection[str] = ()
+    groups: Mapping[str, str] = field(default_factory=dict)
+    subperiods: Sequence[Span] = ()
+    method: Method = "robust"
+    seed: int = 0
