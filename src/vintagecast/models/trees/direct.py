@@ -1,7 +1,6 @@
 """Trees as direct forecasts on the shared design, with their importance and drivers."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,9 +10,10 @@ from vintagecast.core.quantiles import LEVELS
 from vintagecast.core.snapshot import Snapshot
 from vintagecast.models.base import Prediction, Record, Request
 from vintagecast.models.design.direct import designs
-from vintagecast.models.design.recipe import Design, Layout, Recipe
+from vintagecast.models.design.recipe import Layout, Recipe
 from vintagecast.models.trees.ensemble import Ensemble
-from vintagecast.models.trees.importance import Grow, held_out_importance
+from vintagecast.models.trees.explanation import drivers_of, importance_of
+from vintagecast.models.trees.importance import Grow
 
 #: From a step's rows, outcomes and number: its ensemble, and how to grow the like on fewer rows.
 Learner = Callable[[Floats, Floats, int], tuple[Ensemble, Grow]]
@@ -27,6 +27,7 @@ class TreeFit:
 
     def predict(self, snapshot: Snapshot) -> Prediction:
         latest = {recipe: recipe.latest(snapshot) for recipe in dict(self.by_step)}
+        target = snapshot[self.request.target]
         values, bands = [], []
         drivers: list[Record] = []
         for step, (recipe, ensemble) in enumerate(self.by_step, 1):
@@ -35,7 +36,10 @@ class TreeFit:
             if (band := ensemble.quantiles(row, LEVELS)) is not None:
                 bands.append(anchor + band)
             if self.request.explain:
-                drivers += _drivers(recipe, ensemble, row, step, values[-1])
+                when = {"steps": step, "period": target.frequency.label(target.end + step)}
+                drivers += [
+                    {**when, **one} for one in drivers_of(recipe, ensemble, row, values[-1])
+                ]
         details = {"importance": self.importance, "drivers": drivers}
         return Prediction(
             np.array(values),
@@ -52,46 +56,5 @@ def fit_trees(snapshot: Snapshot, request: Request, layout: Layout, learn: Learn
         ensemble, grow = learn(*design.training(step), step)
         by_step.append((design.recipe, ensemble))
         if request.explain and step in (1, request.steps):
-            importance += _importance(design, grow, step, request.seed)
+            importance += importance_of(design, grow, step, request.seed)
     return TreeFit(request, by_step, importance)
-
-
-def _importance(design: Design, grow: Grow, step: int, seed: int) -> Iterator[Record]:
-    """Rows `by` variable (all its lags), by lag (all variables) and by single column."""
-    groups: dict[tuple[str, str | None, int | None], list[int]] = defaultdict(list)
-    for place, (series, lag) in enumerate(design.recipe.columns):
-        for key in ("variable", series, None), ("lag", None, lag), ("column", series, lag):
-            groups[key].append(place)
-    x, y = design.training(step)
-    found = held_out_importance(grow, x, y, list(groups.values()), step - 1, seed)
-    if found is None:
-        return
-    ranked = sorted(zip(groups, found.rise, found.blocks_helped, strict=True), key=lambda r: -r[1])
-    for (by, series, lag), rise, helped in ranked:
-        yield {
-            "steps": step,
-            "by": by,
-            "predictor": series,
-            "lag": lag,
-            "importance": float(rise),
-            "blocks_helped": int(helped),
-            "blocks": found.blocks,
-            "skill": found.skill,
-        }
-
-
-def _drivers(
-    recipe: Recipe, ensemble: Ensemble, row: Floats, step: int, forecast: float
-) -> Iterator[Record]:
-    """Each column's contribution, largest first. With the baseline they sum to the forecast."""
-    contributions, columns = ensemble.contributions(row), recipe.columns
-    baseline = forecast - float(contributions.sum())
-    for place in np.argsort(-np.abs(contributions), kind="stable"):
-        yield {
-            "steps": step,
-            "predictor": columns[place].series,
-            "lag": columns[place].lag,
-            "input": float(row[place]),
-            "contribution": float(contributions[place]),
-            "baseline": baseline,
-        }
