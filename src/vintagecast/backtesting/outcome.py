@@ -8,7 +8,8 @@ from vintagecast.models.base import Prediction
 class Outcome(NamedTuple):
     """A prediction for the periods after `last_observed`, or the reason there is none.
 
-    A failure that is not `repeatable` (memory ran out, say) is never cached.
+    A failure that is not `repeatable` (memory ran out, say) is never cached. `calibrated` is false
+    where the source had too few errors of its own for its bands.
     """
 
     origin: int
@@ -17,3 +18,4 @@ class Outcome(NamedTuple):
     explosive: bool = False
     failure: str = ""
     repeatable: bool = True
+    calibrated: bool = True

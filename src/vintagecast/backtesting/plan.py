@@ -4,7 +4,10 @@ import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from vintagecast.core.arrays import Ints
+from vintagecast.core.forecasts import Forecasts
 from vintagecast.core.snapshot import Series
 from vintagecast.core.transforms import Transform
 from vintagecast.models.base import Model, Request
@@ -16,6 +19,10 @@ class Plan:
 
     Models are fitted at every `refit`-th origin; in between the old fit sees the new snapshot.
     With `explain`, each entity's last origin also yields the models' detail tables.
+
+    Bands and combination weights learn from up to `record` earlier errors at each step, for
+    which models also run at earlier origins, though none before an entity's `earliest` day.
+    Combinations may name the sources in `rivals`, which are in the target's name and unit.
     """
 
     target: str
@@ -29,6 +36,15 @@ class Plan:
     seed: int = 0
     scenario: Mapping[str, Series] = field(default_factory=dict)
     explain: bool = False
+    record: int = 0
+    rivals: Forecasts | None = None
+    earliest: Mapping[str, int] = field(default_factory=dict)
+
+    def rival_origins(self, entity: str) -> Ints:
+        if not self.rivals:
+            return np.array([], dtype=np.int64)
+        table = self.rivals.table
+        return np.unique(table["origin"].to_numpy()[table["entity"] == entity])
 
     def request(self, source: str, entity: str, origin: int, explain: bool = False) -> Request:
         """The seed depends on nothing but the run's seed, the model, the entity and the origin."""

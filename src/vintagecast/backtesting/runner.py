@@ -1,33 +1,43 @@
 """Walk the origins. Only this layer holds the archive; models get snapshots."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from vintagecast.backtesting.bands import FEWEST_ERRORS
 from vintagecast.backtesting.fitting import Shared, Task, run_task
+from vintagecast.backtesting.learning import Learner
+from vintagecast.backtesting.members import with_members
 from vintagecast.backtesting.outcome import Outcome
 from vintagecast.backtesting.plan import Plan
+from vintagecast.backtesting.record import Record
 from vintagecast.core import quantiles
 from vintagecast.core.archive import Archive
 from vintagecast.core.forecasts import Forecasts
 from vintagecast.core.periods import Frequency, iso
-from vintagecast.errors import InputError
+from vintagecast.errors import InputError, listing
+from vintagecast.models.combination import Combination
 from vintagecast.parallel import Workers, run_tasks
 
-Done = Sequence[tuple[Task, Outcome]]
+
+class Done(NamedTuple):
+    source: str
+    entity: str
+    outcome: Outcome
 
 
 @dataclass(frozen=True, eq=False)
 class Walk:
-    """`failures` and `explosive` list source, entity and origin; `details` are models' tables."""
+    """`details` are models' tables; the other frames list source, entity and origin."""
 
     forecasts: Forecasts
     failures: pd.DataFrame
     explosive: pd.DataFrame
+    uncalibrated: pd.DataFrame
     details: dict[str, pd.DataFrame]
 
     @property
@@ -44,6 +54,13 @@ class Walk:
                 f"{source} gave an explosive forecast at {_counted(rows)}, far outside anything "
                 "the series had done. It is kept as it came."
             )
+        if len(self.uncalibrated):
+            notes.append(
+                f"At {_counted(self.uncalibrated.drop_duplicates(['entity', 'origin']))}, fewer "
+                f"than {FEWEST_ERRORS} earlier errors of "
+                f"{listing(self.uncalibrated['source'].unique(), 4)} were known. Bands there "
+                "come from the model's own distribution, or from the target's past variability."
+            )
         return notes
 
 
@@ -58,30 +75,51 @@ def target_frequency(archive: Archive, target: str) -> Frequency:
 
 
 def walk(archive: Archive, plan: Plan, workers: Workers) -> Walk:
-    frequency = target_frequency(archive, plan.target)
-    tasks = list(_tasks(plan))
-    shared = Shared(plan, archive, archive.select([plan.target]))
-    results = run_tasks(run_task, shared, tasks, workers, "Forecasting")
-    done = [(t, one) for t, outcomes in zip(tasks, results, strict=True) for one in outcomes]
+    frequency, panel = target_frequency(archive, plan.target), archive.panel(plan.target)
+    models = with_members(plan.models, plan.rivals.sources if plan.rivals else [])
+    records = {entity: Record.of(archive, plan, entity) for entity in plan.origins}
+    fitted = _fit_everywhere(archive, replace(plan, models=models), records, workers)
+    done = [
+        Done(source, entity, outcome)
+        for entity, record in records.items()
+        for source, made in Learner(plan, panel[entity], record).outcomes(models, fitted[entity])
+        for outcome in made
+    ]
     return Walk(
         _forecasts(done, plan, frequency),
-        _listed([pair for pair in done if pair[1].prediction is None]),
-        _listed([pair for pair in done if pair[1].explosive]),
-        _details(done),
+        _listed([one for one in done if one.outcome.prediction is None]),
+        _listed([one for one in done if one.outcome.explosive]),
+        _listed([one for one in done if not one.outcome.calibrated]),
+        _details(done, plan),
     )
 
 
-def _tasks(plan: Plan) -> Iterator[Task]:
-    for entity, days in plan.origins.items():
-        origins = days.tolist()
-        for start in range(0, len(origins), plan.refit):
-            explain = plan.explain and start + plan.refit >= len(origins)
-            for source in plan.models:
-                yield Task(source, entity, origins[start : start + plan.refit], explain)
+def _fit_everywhere(
+    archive: Archive, plan: Plan, records: Mapping[str, Record], workers: Workers
+) -> dict[str, dict[str, dict[int, Outcome]]]:
+    """Outcomes by entity, source and day."""
+    tasks = [task for entity in records for task in _tasks(plan, entity, records[entity])]
+    shared = Shared(replace(plan, rivals=None), archive, archive.select([plan.target]))
+    results = run_tasks(run_task, shared, tasks, workers, "Forecasting")
+    fitted: dict[str, Any] = {entity: defaultdict(dict) for entity in records}
+    for task, outcomes in zip(tasks, results, strict=True):
+        fitted[task.entity][task.source].update(zip(task.origins, outcomes, strict=True))
+    return fitted
 
 
-def _forecasts(done: Done, plan: Plan, frequency: Frequency) -> Forecasts:
-    made = [(task, one, one.prediction) for task, one in done if one.prediction]
+def _tasks(plan: Plan, entity: str, record: Record) -> Iterator[Task]:
+    """The plan's own origins first, so that those run only for the record never shift a refit."""
+    origins = plan.origins[entity].tolist()
+    sources = [name for name, model in plan.models.items() if not isinstance(model, Combination)]
+    for days in (origins, np.delete(record.days, record.now).tolist()):
+        for start in range(0, len(days), plan.refit):
+            block = days[start : start + plan.refit]
+            for source in sources:
+                yield Task(source, entity, block, plan.explain and block[-1] == origins[-1])
+
+
+def _forecasts(done: Sequence[Done], plan: Plan, frequency: Frequency) -> Forecasts:
+    made = [(one, one.outcome, one.outcome.prediction) for one in done if one.outcome.prediction]
     if not made:
         return Forecasts.join([])
 
@@ -90,9 +128,9 @@ def _forecasts(done: Done, plan: Plan, frequency: Frequency) -> Forecasts:
 
     steps = np.tile(np.arange(1, plan.steps + 1), len(made))
     columns = {
-        "source": each_step([task.source for task, _, _ in made]),
+        "source": each_step([one.source for one, _, _ in made]),
         "series": plan.target,
-        "entity": each_step([task.entity for task, _, _ in made]),
+        "entity": each_step([one.entity for one, _, _ in made]),
         "unit": plan.transform.value,
         "frequency": frequency.value,
         "origin": each_step([one.origin for _, one, _ in made]),
@@ -108,16 +146,16 @@ def _forecasts(done: Done, plan: Plan, frequency: Frequency) -> Forecasts:
     return Forecasts.of(pd.DataFrame(columns))
 
 
-def _listed(done: Done) -> pd.DataFrame:
-    rows = [(task.source, task.entity, iso(one.origin), one.failure) for task, one in done]
+def _listed(done: Sequence[Done]) -> pd.DataFrame:
+    rows = [(source, entity, iso(one.origin), one.failure) for source, entity, one in done]
     return pd.DataFrame(rows, columns=["source", "entity", "origin", "reason"])
 
 
-def _details(done: Done) -> dict[str, pd.DataFrame]:
+def _details(done: Sequence[Done], plan: Plan) -> dict[str, pd.DataFrame]:
     tables = defaultdict(list)
-    for task, one in done:
-        if one.prediction and one.prediction.details and one.origin == task.origins[-1]:
-            place = {"source": task.source, "entity": task.entity, "origin": iso(one.origin)}
+    for source, entity, one in done:
+        if one.prediction and one.prediction.details and one.origin == plan.origins[entity][-1]:
+            place = {"source": source, "entity": entity, "origin": iso(one.origin)}
             for name, records in one.prediction.details.items():
                 tables[name] += [{**place, **record} for record in records]
     return {name: pd.DataFrame(rows) for name, rows in tables.items()}

@@ -22,6 +22,7 @@ MODELS = {
     "forest": "forest:Forest",
     "boosting": "boosting:Boosting",
     "lstm": "lstm:Lstm",
+    "combine": "combination:Combination",
 }
 _LONGEST_SPEC = 2_000
 
@@ -50,12 +51,16 @@ def parse_model(spec: str) -> Model:
         ) from None
     if name not in MODELS:
         raise unknown("model", name, MODELS)
+    if name == "combine" and positional:
+        positional = [positional]
     return _build(spec, resolve_name(f"vintagecast.models.{MODELS[name]}"), positional, named)
 
 
 def _literal(node: ast.expr) -> Any:
     if isinstance(node, ast.Name):
         return {"true": True, "false": False, "none": None}.get(node.id.casefold(), node.id)
+    if isinstance(node, ast.Call):
+        return ast.unparse(node)
     if isinstance(node, ast.List | ast.Tuple):
         return [_literal(element) for element in node.elts]
     return ast.literal_eval(node)

@@ -1,6 +1,7 @@
 """From the model options to an archive and a plan, for every command that runs models."""
 
 from collections.abc import Mapping
+from itertools import permutations
 from typing import Any
 
 from vintagecast.backtesting.origins import Origins
@@ -8,11 +9,18 @@ from vintagecast.backtesting.plan import Plan
 from vintagecast.backtesting.runner import Walk, target_frequency
 from vintagecast.backtesting.unit import default_transform
 from vintagecast.core.archive import Archive
+from vintagecast.core.forecasts import Forecasts
 from vintagecast.core.names import find_name
 from vintagecast.core.periods import parse_period
 from vintagecast.core.transforms import CODES, Transform
 from vintagecast.errors import InputError, listing, unknown
+from vintagecast.evaluation.alignment import align, implied_transform
 from vintagecast.models.base import Model
+from vintagecast.models.combination import Combination
+from vintagecast.study.loader import Loader
+
+DEFAULT_MODEL = "ar"
+DEFAULT_BENCHMARK = "ar"
 
 
 def prepared(archive: Archive, study: Any) -> tuple[Archive, str]:
@@ -50,6 +58,32 @@ def chosen_transform(
     return transform, [note] if transform is Transform.GROWTH else []
 
 
+def rivals_and_unit(
+    study: Any, loader: Loader, archive: Archive, target: str, first_origin: int
+) -> tuple[Forecasts, Transform, list[str]]:
+    """The `--against` forecasts in the run's unit, which they may imply; that unit; any note."""
+    if not study.against:
+        return Forecasts.join([]), *chosen_transform(archive, target, study.transform, first_origin)
+    given = loader.forecasts(study.against, [target]).forecasts
+    stated = study.transform or implied_transform(given, target)
+    transform, notes = chosen_transform(archive, target, stated, first_origin)
+    return align(given, archive, target, transform, study.forecasts_in), transform, notes
+
+
+def require_distinct(models: Mapping[str, Model], rivals: Forecasts) -> None:
+    if clashing := set(models) & set(rivals.sources):
+        raise InputError(
+            f"--against has a source named '{clashing.pop()}', like one of the models. "
+            "Rename it in the file."
+        )
+
+
+def nested_pairs(models: Mapping[str, Model]) -> list[tuple[str, str]]:
+    return [
+        (small, big) for small, big in permutations(models, 2) if models[big].nests(models[small])
+    ]
+
+
 def plan_of(
     study: Any,
     archive: Archive,
@@ -58,6 +92,7 @@ def plan_of(
     models: Mapping[str, Model],
     origins: Origins,
     steps: int,
+    rivals: Forecasts | None = None,
 ) -> Plan:
     since = None
     if study.estimate_from:
@@ -66,7 +101,7 @@ def plan_of(
     refit = getattr(study, "refit", 1)
     return Plan(
         target, transform, models, origins, steps, study.window, since, refit, study.seed,
-        explain=True,
+        explain=True, record=study.record, rivals=rivals,
     )  # fmt: skip
 
 
@@ -80,7 +115,7 @@ def require_forecasts(walked: Walk, target: str) -> None:
         )
 
 
-def data_facts(archive: Archive, plan: Plan) -> dict[str, str]:
+def data_facts(archive: Archive, plan: Plan, backfill: str | None = None) -> dict[str, str]:
     """What the models saw, for the report."""
     simulated = sorted({history.info.name for history in archive if not history.real})
     predictors = [name for name in archive.names if name != plan.target]
@@ -92,8 +127,18 @@ def data_facts(archive: Archive, plan: Plan) -> dict[str, str]:
             f"Pseudo real time for {listing(simulated, 6)}: revised values, each counted as known "
             "after a publication lag"
         )
+    if backfill:
+        timing += f"; early history borrowed from {backfill}"
     return {
         "Information": timing,
         "Predictors": f"{len(predictors)} ({listing(predictors, 8)})" if predictors else "None",
         "Estimation": f"On {window}, at {refit}",
     }
+
+
+def with_consensus(models: Mapping[str, Model], rivals: Forecasts) -> dict[str, Model]:
+    """The source `auto+RIVAL`, where `auto` runs beside a rival."""
+    if "auto" not in models or not rivals:
+        return {}
+    name = f"auto+{rivals.sources[0] if len(rivals.sources) == 1 else 'rivals'}"
+    return {name: Combination(("auto", *rivals.sources), "regression")}

@@ -20,7 +20,7 @@ class Backtest(Study, ReadingOptions, ComparisonOptions, ModelOptions):
         default=(),
         kw_only=True,
         metadata=option(
-            "releases (default), vintages, or a file of dates.",
+            "releases (default), vintages, or a file of dates; overrides a rival's.",
             "inputs",
             metavar="O",
             words=("releases", "vintages"),

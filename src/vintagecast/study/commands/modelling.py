@@ -46,6 +46,12 @@ class ModelOptions(TargetOptions):
     estimate_from: When | None = field(
         default=None, metadata=option("Estimate on nothing earlier.", "when", metavar="PERIOD")
     )
+    record: int = field(
+        default=40,
+        metadata=option(
+            "Learn bands and weights from the last N errors; 0 skips them.", least=0, most=1000
+        ),
+    )
     backfill: str | None = field(
         default=None,
         metadata=option(

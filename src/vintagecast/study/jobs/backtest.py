@@ -1,7 +1,6 @@
 """The backtest: read, walk the origins, score."""
 
 from collections.abc import Mapping
-from itertools import permutations
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,6 @@ from vintagecast.core.forecasts import Forecasts
 from vintagecast.core.names import match_name
 from vintagecast.core.periods import Span
 from vintagecast.errors import InputError
-from vintagecast.evaluation.alignment import align, implied_transform
 from vintagecast.evaluation.scoreboard import scoreboard
 from vintagecast.models.adapters import named_models
 from vintagecast.models.base import Model
@@ -25,29 +23,21 @@ from vintagecast.study.loader import Loader
 from vintagecast.study.result import Result
 from vintagecast.study.scoring import scoring_of
 
-DEFAULT_MODEL = "ar"
-DEFAULT_BENCHMARK = "ar"
-
 
 def run(study: Backtest) -> Result:
-    models = named_models(study.models or [DEFAULT_MODEL])
+    models = named_models(study.models or [modelling.DEFAULT_MODEL])
     span = Span.parse(*(None if end is None else str(end) for end in (study.start, study.end)))
     scoring_of(study, {})  # A mistyped option should not wait for the models to run.
     loader = Loader(study)
     archive, target = modelling.prepared(loader.data(study.data), study)
     groups = loader.groups(study.groups)
 
-    rival, stated = Forecasts.join([]), study.transform
-    if study.against:
-        rival = loader.forecasts(study.against, [target]).forecasts
-        stated = stated or implied_transform(rival, target)  # type: ignore[assignment]
     first_day = span.start.first_day if span.start else -(2**30)
-    transform, notes = modelling.chosen_transform(archive, target, stated, first_day)
-    if study.against:
-        rival = align(rival, archive, target, transform, study.forecasts_in)
-        rival = _inside(rival, archive, target, span)
+    rounds, transform, notes = modelling.rivals_and_unit(study, loader, archive, target, first_day)
+    modelling.require_distinct(models, rounds)
+    rival = _inside(rounds, archive, target, span)
 
-    added = _added_benchmark(study, models, rival)
+    added = _added_benchmark(study, models, rival) | modelling.with_consensus(models, rounds)
     models |= added
     steps = study.steps or _usual_reach(rival, archive, target)
     origins = choose.reaching(archive, target, _origins(study, archive, target, rival), steps, span)
@@ -56,18 +46,16 @@ def run(study: Backtest) -> Result:
             f"No origin has {target} observed and a target period between --start and --end. "
             "Check those options, and the span of the data with `vintagecast read`."
         )
-    plan = modelling.plan_of(study, archive, target, transform, models, origins, steps)
+    plan = modelling.plan_of(study, archive, target, transform, models, origins, steps, rounds)
     walked = walk(archive, plan, study.workers)
     modelling.require_forecasts(walked, target)
 
     forecasts = Forecasts.join([_inside(walked.forecasts, archive, target, span), rival])
-    scoring = scoring_of(study, groups, added=list(added), nested=_nested(models))
+    scoring = scoring_of(study, groups, added=list(added), nested=modelling.nested_pairs(models))
     findings = scoreboard(forecasts, archive, scoring)
     findings.tables |= {"failures": walked.failures} | walked.details
     findings.notes += notes + walked.notes + loader.notes
-    findings.facts |= modelling.data_facts(archive, plan)
-    if study.backfill:
-        findings.facts["Information"] += f"; early history borrowed from {study.backfill}"
+    findings.facts |= modelling.data_facts(archive, plan, study.backfill)
     findings.views["labels"] = archive.labels()
     return Result(study, findings, loader.fingerprints)
 
@@ -76,21 +64,14 @@ def _added_benchmark(
     study: Backtest, models: Mapping[str, Model], rival: Forecasts
 ) -> dict[str, Model]:
     """The model that `--benchmark` names, or beside the default model an autoregression."""
-    if clashing := set(models) & set(rival.sources):
-        raise InputError(
-            f"--against has a source named '{clashing.pop()}', like one of the models. "
-            "Rename it in the file."
-        )
-    wanted = study.benchmark or (None if study.models else DEFAULT_BENCHMARK)
+    wanted = study.benchmark or (None if study.models else modelling.DEFAULT_BENCHMARK)
     if wanted and not match_name(wanted, [*models, *rival.sources]) and is_spec(wanted):
         return named_models([wanted])
     return {}
 
 
 def _origins(study: Any, archive: Archive, target: str, rival: Forecasts) -> choose.Origins:
-    if study.against and study.origins:
-        raise InputError("With --against, models run at the rival's origins. Remove --origins.")
-    if study.against:
+    if study.against and not study.origins:
         return choose.of_rival(rival)
     first = study.origins[0] if study.origins else "releases"
     word = first.casefold() if isinstance(first, str) else ""
@@ -117,9 +98,3 @@ def _usual_reach(rival: Forecasts, archive: Archive, target: str) -> int:
     known = np.concatenate(reaches)
     known = known[known >= 1]
     return int(np.ceil(np.median(known))) if len(known) else 1
-
-
-def _nested(models: Mapping[str, Model]) -> list[tuple[str, str]]:
-    return [
-        (small, big) for small, big in permutations(models, 2) if models[big].nests(models[small])
-    ]
