@@ -43,7 +43,7 @@ class TreeFit:
         details = {"importance": self.importance, "drivers": drivers}
         return Prediction(
             np.array(values),
-            np.array(bands) if bands else None,
+            np.array(bands) if len(bands) == len(values) else None,
             {name: rows for name, rows in details.items() if rows},
         )
 

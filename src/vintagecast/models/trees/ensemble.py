@@ -15,6 +15,8 @@ from vintagecast.core.arrays import Floats, Ints
 #: A fitted `DecisionTreeRegressor.tree_`.
 Tree = Any
 
+_FEWEST_BLOCKS = 4
+
 
 @dataclass(frozen=True, eq=False)
 class Scale:
@@ -102,7 +104,7 @@ class RandomForest(Ensemble):
     leaves: Ints
     errors: Floats
 
-    def quantiles(self, row: Floats, levels: Sequence[float]) -> Floats:
+    def quantiles(self, row: Floats, levels: Sequence[float]) -> Floats | None:
         """The prediction plus quantiles of the out-of-bag errors of rows that share its leaves.
 
         Every row counts once more, so that a forest of few trees falls back on all the errors.
@@ -110,6 +112,8 @@ class RandomForest(Ensemble):
         inputs = self.inputs(row)
         reached = np.array([tree.apply(inputs) for tree in self.trees])
         judged = ~np.isnan(self.errors)
+        if not judged.any():
+            return None
         weights = 1 + (self.leaves == reached).sum(axis=0)[judged]
         spread = np.quantile(self.errors[judged], levels, weights=weights, method="inverted_cdf")
         return self.predict(row)[0] + spread
@@ -128,15 +132,17 @@ def grow_forest(
 ) -> RandomForest:
     """Breiman's forest: each tree sees a bootstrap sample, each split a share of the `features`.
 
-    Rows are drawn in runs of `block`, for outcomes that overlap in time.
+    Where outcomes overlap in time, rows are drawn in runs of `block`, and a row is out of bag
+    only if the whole block around it is: a neighbour would give its outcome away.
     """
+    block = max(min(block, len(y) // _FEWEST_BLOCKS), 1)
     grower = Grower(x, y, leaf=leaf, features=features, depth=depth, seed=seed)
     grown, leaves = [], np.empty((trees, len(y)), dtype=np.int32)
     unseen_total = np.zeros(len(y))
     for number in range(trees):
         counts = _bootstrap(len(y), block, grower.random)
         tree = grower.grow(grower.y, counts)
-        reached, unseen = tree.apply(grower.x), counts == 0
+        reached, unseen = tree.apply(grower.x), np.convolve(counts, np.ones(block), "same") == 0
         leaves[number] = np.where(unseen, reached, -1)
         unseen_total += unseen * tree.value.ravel()[reached]
         grown.append(tree)
@@ -147,8 +153,7 @@ def grow_forest(
 
 
 def _bootstrap(rows: int, block: int, random: np.random.RandomState) -> Floats:
-    """How often each row is drawn by a circular block bootstrap of at least four blocks."""
-    block = max(min(block, rows // 4), 1)
+    """How often each row is drawn by a circular block bootstrap."""
     starts = random.randint(rows, size=-(-rows // block))
     drawn = (starts[:, None] + np.arange(block)).ravel()[:rows] % rows
     return np.bincount(drawn, minlength=rows).astype(float)
