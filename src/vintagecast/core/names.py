@@ -23,6 +23,15 @@ _SAME_SERIES = {
     "Current account, % of GDP": ("BCA_NGDPD", "BCA_GDP_BP6"),
 }
 _CONCEPTS = {code.casefold(): label for label, codes in _SAME_SERIES.items() for code in codes}
+#: Codes that only US publishers use. Others, such as CPI, could be any country's.
+_AMERICAN = {
+    *("routput", "gdpc1", "noutput", "gdpctpi", "pcecc96", "rinvbf", "rinvresid", "ncprofat"),
+    *("ruc", "unrate", "employ", "payems", "ipt", "indpro", "hstarts", "houst", "cpiaucsl"),
+}
+
+
+def is_american(name: str) -> bool:
+    return name.casefold() in _AMERICAN or name.startswith("US ")
 
 
 def match_name(wanted: str, available: Iterable[str]) -> str | None:

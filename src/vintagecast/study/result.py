@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from pkgutil import resolve_name
@@ -11,6 +12,7 @@ import pandas as pd
 
 from vintagecast.core.findings import Findings
 from vintagecast.report.document import Report
+from vintagecast.report.shading import with_recessions
 from vintagecast.study.base import Command
 
 if TYPE_CHECKING:
@@ -56,11 +58,9 @@ class Result:
 
     @cached_property
     def report(self) -> Report:
-        from dataclasses import replace
-
         page: Callable[[Findings], Report]
         page = resolve_name(f"vintagecast.report.pages.{self.study.command}:page")
-        report = page(self.findings)
+        report = with_recessions(page(self.findings), self.findings)
         return replace(report, title=getattr(self.study, "title", None) or report.title)
 
     @property

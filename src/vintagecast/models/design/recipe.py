@@ -138,14 +138,19 @@ class Design:
         recipe = replace(recipe, kept=kept, fences=fences(raw[usable][:, kept]))
         return cls(recipe, recipe.treated(raw), target, usable)
 
-    def training(self, step: int) -> tuple[Floats, Floats]:
-        """Rows in time order, and the target `step` periods after each, less its anchor."""
+    def outcomes(self, step: int) -> Floats:
+        """The target `step` periods after each row, less its anchor; NaN for an unusable row."""
         values, outliers = self.target.values, self.recipe.outliers
         y = lagged(values, -step) - self.recipe.anchors(values)
         flagged = outliers.flags(values).astype(float)
         for ahead in range(1, step + 1) if outliers.persistent else [step]:
             y[lagged(flagged, -ahead) == 1] = np.nan
-        rows = self.usable & ~np.isnan(y)
+        return np.where(self.usable, y, np.nan)
+
+    def training(self, step: int) -> tuple[Floats, Floats]:
+        """The rows that have an outcome, in time order, and those outcomes."""
+        y = self.outcomes(step)
+        rows = ~np.isnan(y)
         fewest = self.recipe.layout.fewest_rows
         if rows.sum() < fewest:
             raise FitError(f"too short a history: {rows.sum()} usable rows, {fewest} needed")

@@ -2,7 +2,7 @@
 
 from vintagecast.core.findings import Findings
 from vintagecast.report.document import Report, Section, Table
-from vintagecast.report.pages import scoreboard
+from vintagecast.report.pages import explanation, scoreboard
 
 _METHOD = (
     "At each origin every model was given only what had been published by that day. Scaling, "
@@ -19,6 +19,10 @@ def page(findings: Findings) -> Report:
     return Report(
         "Backtest: " + findings.facts.get("Target", "forecasts against outturns"),
         findings.facts["Information"],
-        [*scoreboard.sections(findings), Section("Failed fits", [failures])],
+        [
+            *scoreboard.sections(findings),
+            *explanation.sections(findings),
+            Section("Failed fits", [failures]),
+        ],
         _METHOD,
     )
