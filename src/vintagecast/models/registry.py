@@ -2,6 +2,7 @@
 
 import ast
 import dataclasses
+from collections.abc import Mapping
 from pkgutil import resolve_name
 from typing import Any, get_type_hints
 
@@ -32,7 +33,9 @@ def is_spec(text: str) -> bool:
     return text.partition("(")[0].strip().casefold() in MODELS
 
 
-def parse_model(spec: str) -> Model:
+def parse_model(
+    spec: str, models: Mapping[str, str] = MODELS, package: str = "vintagecast.models"
+) -> Model:
     """The model that a spec names. Settings are literals or bare words; nothing is run."""
     try:
         if len(spec) > _LONGEST_SPEC:
@@ -49,11 +52,11 @@ def parse_model(spec: str) -> Model:
             f"--model '{spec[:100]}' is not understood. Write a name with optional settings, "
             "like ar, ar(2) or lasso(lags=3)."
         ) from None
-    if name not in MODELS:
-        raise unknown("model", name, MODELS)
+    if name not in models:
+        raise unknown("model", name, models)
     if name == "combine" and positional:
         positional = [positional]
-    return _build(spec, resolve_name(f"vintagecast.models.{MODELS[name]}"), positional, named)
+    return _build(spec, resolve_name(f"{package}.{models[name]}"), positional, named)
 
 
 def _literal(node: ast.expr) -> Any:
