@@ -1,11 +1,8 @@
-"""Keeping users' text inert in a terminal and a spreadsheet."""
+"""Keeping users' text inert in a terminal."""
 
 import re
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-
-#: Text that a spreadsheet would run as a formula. CSV files put an apostrophe before it.
-FORMULA_START = r"^([ ']*[=+\-@\t\r])"
 
 
 def printable(text: str) -> str:

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from vintagecast.core.files import FORMULA_START
 from vintagecast.core.findings import Findings
-from vintagecast.report.plain import FORMULA_START
 
 #: A larger table is in its CSV file alone: a workbook takes seconds to write at this size.
 MOST_SHEET_CELLS = 400_000
