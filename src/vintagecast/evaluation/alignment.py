@@ -15,7 +15,7 @@ EVENTS = (FALL, PROBABILITY)
 
 def implied_transform(forecasts: Forecasts, target: str) -> Transform | None:
     """The unit that the forecasts of a series state themselves; a rate before a level."""
-    units = set(forecasts.table.loc[_about(forecasts.table, target), "unit"].unique())
+    units = set(forecasts.table.loc[about(forecasts.table, target), "unit"].unique())
     stated = [transform for transform in Transform if transform.value in units]
     return stated[-1] if stated else None
 
@@ -42,10 +42,31 @@ def align(
     return Forecasts.of(rows)
 
 
+def split_events(
+    forecasts: Forecasts, actuals: Archive, target: str
+) -> tuple[Forecasts, list[Forecasts]]:
+    """The target's point forecasts, and its probabilities of each kind of event.
+
+    Forecasts of a series that is only ever 0 or 1 are probabilities.
+    """
+    rows = named_as_in(actuals, forecasts, target)
+    values = np.concatenate([history.value for history in actuals.panel(target).values()])
+    if set(np.unique(values[~np.isnan(values)])) == {0, 1}:
+        rows = rows.assign(unit=rows["unit"].replace("", PROBABILITY))
+    is_event = rows["unit"].isin(EVENTS)
+    if len(wrong := rows[is_event & ~rows["value"].between(0, 1)]):
+        raise InputError(
+            f"The forecasts of {target} by '{wrong['source'].iloc[0]}' are probabilities, but one "
+            f"is {wrong['value'].iloc[0]:g}. Give them between 0 and 1; divide percentages by 100."
+        )
+    events = [Forecasts.of(one) for _, one in rows[is_event].groupby("unit")]
+    return Forecasts(rows[~is_event]), events
+
+
 def named_as_in(actuals: Archive, forecasts: Forecasts, target: str) -> pd.DataFrame:
     """The rows that forecast the target, under the archive's series name and entities."""
     table = forecasts.table
-    rows = table[_about(table, target)]
+    rows = table[about(table, target)]
     if rows.empty:
         raise InputError(
             f"The forecasts are of {listing(table['series'].unique()) or 'nothing'}, not of "
@@ -63,7 +84,8 @@ def named_as_in(actuals: Archive, forecasts: Forecasts, target: str) -> pd.DataF
     return rows.assign(series=target, entity=_entities(rows["entity"], list(panel), target))
 
 
-def _about(table: pd.DataFrame, target: str) -> pd.Series:
+def about(table: pd.DataFrame, target: str) -> pd.Series:
+    """Which rows forecast the target: those that name it, or name no series."""
     names = [name for name in table["series"].unique() if not name or match_name(name, [target])]
     return table["series"].isin(names)
 

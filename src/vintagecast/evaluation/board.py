@@ -41,9 +41,10 @@ class Board:
         tests = self.tests[(self.tests["group"] == ALL) & self.tests["sample"].isin(samples)]
         return dict(iter(tests.groupby("test")))
 
-    def results(self, test: str) -> pd.DataFrame:
+    def results(self, test: str, source: str | None = None) -> pd.DataFrame:
         """One test's rows over all entities and periods."""
-        return self._headline_tests.get(test, self.tests.iloc[:0])
+        rows = self._headline_tests.get(test, self.tests.iloc[:0])
+        return rows if source is None else rows[rows["source"] == source]
 
     def at(self, rows: pd.DataFrame) -> str:
         """Where the rows of a table are: `at horizons 0 and 1`."""
@@ -67,7 +68,8 @@ def board_of(
     cells = cells_of(pairs, roles, scoring, samples)
     alone = [verdicts.bias, verdicts.coverage, *alone]
     tests = verdicts.tests_table(cells, roles, scoring, alone, [verdicts.comparisons, *together])
-    return Board(pairs, scoring, roles, dominant, cells, accuracy_table(cells, roles), tests)
+    accuracy = accuracy_table(cells, roles, pairs.is_event)
+    return Board(pairs, scoring, roles, dominant, cells, accuracy, tests)
 
 
 def _span_name(span: Span) -> str:

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from vintagecast.core.arrays import Bools, Ints
-from vintagecast.core.quantiles import quantile_columns
 from vintagecast.evaluation.pairing import Pairs
 from vintagecast.evaluation.roles import Roles
 from vintagecast.evaluation.rounds import round_order
@@ -21,8 +20,6 @@ Samples = Mapping[str, Callable[[Ints], Bools]]
 
 ALL, FULL, OWN = "all", "full", "own"
 LABELS = ["series", "group", "sample", "round", "horizon", "steps"]
-
-_COLUMNS = ["period", "origin", "horizon", "steps", "value", "actual", "previous"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,8 +97,7 @@ class Cell:
 def cells_of(pairs: Pairs, roles: Roles, scoring: Scoring, samples: Samples) -> list[Cell]:
     """A source with no rounds of its own stands in every round of the others."""
     scored = pairs.scored
-    extra = [*quantile_columns(scored.columns), *scored.filter(like="against:")]
-    columns = {name: scored[name].to_numpy() for name in [*_COLUMNS, *extra]}
+    columns = {name: column.to_numpy() for name, column in scored.select_dtypes("number").items()}
     columns["entity"], entities = pd.factorize(scored["entity"], sort=True)
     columns["source"] = pd.Index(roles.sources).get_indexer(scored["source"])
     groups = np.array([scoring.groups.get(entity, "") for entity in entities], dtype=object)

@@ -42,7 +42,7 @@ def chance_caveat(rows: pd.DataFrame) -> str:
 
 
 def biases(board: Board, source: str) -> Iterator[str]:
-    rows = board.results("bias").loc[lambda tests: tests["source"] == source]
+    rows = board.results("bias", source)
     found, tested = significant(rows), rows.dropna(subset="p_value")
     for word, side in (
         ("high", found[found["estimate"] < 0]),
@@ -66,7 +66,7 @@ def biases(board: Board, source: str) -> Iterator[str]:
 
 
 def bands(board: Board, source: str) -> Iterator[str]:
-    rows = board.results("coverage_90").loc[lambda tests: tests["source"] == source]
+    rows = board.results("coverage_90", source)
     if len(rows):
         held = (rows["estimate"] * rows["n"]).sum() / rows["n"].sum()
         narrow = significant(rows).loc[lambda tests: tests["estimate"] < 0.9]
@@ -218,5 +218,5 @@ def _nested(board: Board) -> Iterator[str]:
 
 
 def _between(board: Board, test: str, source: str) -> pd.DataFrame:
-    rows = board.results(test)
-    return rows[(rows["source"] == source) & (rows["benchmark"] == board.roles.benchmark)]
+    rows = board.results(test, source)
+    return rows[rows["benchmark"] == board.roles.benchmark]

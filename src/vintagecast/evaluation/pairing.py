@@ -1,6 +1,7 @@
 """Joining each forecast to its outturn, and counting what cannot be scored."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -18,8 +19,10 @@ from vintagecast.errors import InputError
 from vintagecast.evaluation.rebasing import refuse_rebased
 from vintagecast.evaluation.rounds import with_rounds
 from vintagecast.evaluation.settings import Scoring
+from vintagecast.evaluation.units import transformed_as_of
 from vintagecast.evaluation.wording import counted
 
+_TOO_LARGE = "error too large"
 #: Why a row is not scored, as `left_out` spells it, and as the notes explain it.
 _REASONS = {
     "no such entity": "the outturns lack their entity",
@@ -27,7 +30,7 @@ _REASONS = {
     "release predates the data": "{release} of their period predates the earliest vintage; "
     "--release latest would score them",
     "superseded": "the same source made another for the same period and {by}",
-    "error too large": "their error exceeds {max_error:g} (--max-error)",
+    _TOO_LARGE: "their error exceeds {max_error:g} (--max-error)",
 }
 _EVENT_UNITS = {
     FALL: "probability of a fall on the period before",
@@ -51,7 +54,7 @@ class Pairs:
     real: bool
     notes: list[str]
 
-    @property
+    @cached_property
     def scored(self) -> pd.DataFrame:
         return self.table[self.table["left_out"] == ""]
 
@@ -82,13 +85,36 @@ def pair(forecasts: Forecasts, actuals: Archive, scoring: Scoring) -> Pairs:
     rows = _with_outturns(rows, panel, unit, scoring.release)
     rows.loc[_superseded(rows, scoring.by), "left_out"] = "superseded"
     notes = [] if scoring.clip is None else [_clip(rows, scoring.clip)]
-    if scoring.max_error is not None:
-        large = (rows["actual"] - rows["value"]).abs() > scoring.max_error
-        rows.loc[large & (rows["left_out"] == ""), "left_out"] = "error too large"
+    _drop_large_errors(rows, scoring.max_error)
     notes += _left_out(rows, scoring, past)
     label = readable(series, next(iter(panel.values())).info.label)
     real = all(history.real for history in panel.values())
     return Pairs(rows, series, label, frequency, unit, real, notes)
+
+
+def benchmark_targets(pairs: Pairs, by: str) -> pd.DataFrame:
+    """One row for each target and round, at the earliest origin from which it was forecast."""
+    rows = pairs.table[pairs.table["left_out"].isin(["", _TOO_LARGE])]
+    target = ["entity", "period", by]
+    if (in_round := rows["round"] != "").any():
+        rows = rows[in_round | ~in_round.groupby([rows[name] for name in target]).transform("any")]
+    rows = rows.sort_values("origin", kind="stable").drop_duplicates([*target, "round"])
+    return rows.drop_duplicates(["entity", "origin", "period"])
+
+
+def with_added(pairs: Pairs, added: Forecasts, scoring: Scoring) -> Pairs:
+    """The pairs, and those of the added forecasts that are for the `benchmark_targets`."""
+    if not len(added):
+        return pairs
+    key = ["entity", "origin", "period"]
+    shared = ["horizon", "steps", "round", "actual", "previous"]
+    targets = benchmark_targets(pairs, scoring.by)[[*key, *shared]]
+    rows = added.table.drop(columns=["steps", "round"]).merge(targets, on=key).assign(left_out="")
+    rows = rows.drop(columns=list(quantile_columns(rows.columns)))
+    if scoring.clip is not None:
+        _clip(rows, scoring.clip)
+    _drop_large_errors(rows, scoring.max_error)
+    return replace(pairs, table=pd.concat([pairs.table, rows], ignore_index=True))
 
 
 def steps_ahead(rows: pd.DataFrame, panel: dict[str, History]) -> Ints:
@@ -155,9 +181,7 @@ def _with_outturns(
         if not transform.is_rate and unit not in _EVENT_UNITS:
             published = found.published[np.searchsorted(found.period, wanted[~missing])]
             refuse_rebased(history, origins[at][~missing], published)
-        frequency = history.info.frequency
-        levels = (history.values_at(last - k, origins[at]) for k in (0, transform.reach(frequency)))
-        known = transform.between(next(levels), next(levels), frequency)
+        known = transformed_as_of(history, transform, last, origins[at])
         previous[at] = np.where(np.isnan(known), found.at(last), known)
     if unit == FALL:
         actual, previous = (np.where(np.isnan(one), np.nan, one < 0) for one in (actual, previous))
@@ -186,13 +210,19 @@ def _clip(rows: pd.DataFrame, limit: float) -> str:
     )
 
 
+def _drop_large_errors(rows: pd.DataFrame, limit: float | None) -> None:
+    if limit is not None:
+        large = (rows["actual"] - rows["value"]).abs() > limit
+        rows.loc[large & (rows["left_out"] == ""), "left_out"] = _TOO_LARGE
+
+
 def _left_out(rows: pd.DataFrame, scoring: Scoring, past: int) -> list[str]:
     counts = rows.loc[~rows["source"].isin(list(scoring.added)), "left_out"].value_counts()
     notes = [
         f"Not scored: {counted(counts.get(reason, 0), 'forecast')}, because "
         f"{why.format(**vars(scoring))}."
         for reason, why in _REASONS.items()
-        if reason in counts or (reason == "error too large" and scoring.max_error is not None)
+        if reason in counts or (reason == _TOO_LARGE and scoring.max_error is not None)
     ]
     if past:
         notes.append(

@@ -10,6 +10,8 @@ from vintagecast.evaluation.settings import Scoring
 
 #: The benchmark unless the user names one: the first of these present.
 _USUAL_BENCHMARKS = ("consensus", "spf", "weo", "tealbook", "benchmark", "ar")
+#: More supplied sources than this are each compared with the benchmark alone.
+FEW_SOURCES = 8
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,10 @@ class Roles:
         wanted = [(big, small) for small, big in self.nested]
         if benchmark in self.supplied:
             wanted += [(source, benchmark) for source in self.sources if source != benchmark]
-        wanted += [(source, other) for source in self.supplied for other in self.added]
+        others = [
+            name for name in self.added if len(self.supplied) <= FEW_SOURCES or name == benchmark
+        ]
+        wanted += [(source, other) for source in self.supplied for other in others]
         first_seen: dict[frozenset[str], tuple[str, str]] = {}
         for one in wanted:
             first_seen.setdefault(frozenset(one), one)

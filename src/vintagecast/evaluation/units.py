@@ -44,6 +44,13 @@ def by_entity(rows: pd.DataFrame, panel: Panel, look: Callable[[History, Ints], 
     return found
 
 
+def transformed_as_of(history: History, transform: Transform, periods: Ints, days: Ints) -> Floats:
+    """Each period's transformed value in the vintage of its day."""
+    frequency = history.info.frequency
+    base = history.values_at(periods - transform.reach(frequency), days)
+    return transform.between(history.values_at(periods, days), base, frequency)
+
+
 def require_same_scale(rows: pd.DataFrame, panel: Panel, transform: Transform) -> None:
     """Refuse percent against fractions, and levels against rates."""
     periods, values = rows["period"].to_numpy(), rows["value"].to_numpy()

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
+import numpy as np
 import pandas as pd
 
 from vintagecast import stats
@@ -48,7 +49,8 @@ def tests_table(
     adjusted = table["p_value"].to_numpy(dtype=float, copy=True)
     for members in table.groupby(family).indices.values():
         adjusted[members] = stats.holm(adjusted[members])
-    return table.assign(p_adjusted=adjusted)
+    already_joint = table["test"] == "model_confidence_set"
+    return table.assign(p_adjusted=np.where(already_joint, table["p_value"], adjusted))
 
 
 def timing(scoring: Scoring, *sources: Rows) -> Record:

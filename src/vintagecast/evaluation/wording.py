@@ -20,9 +20,9 @@ def joined(names: Iterable[object], most: int = 6) -> str:
     return f"{', '.join(texts[:-1])} and {texts[-1]}"
 
 
-def figure(value: float) -> str:
-    """Three significant digits, without an exponent for ordinary sizes."""
-    return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:#.3g}".rstrip(".")
+def figure(value: float, digits: int = 3) -> str:
+    """So many significant digits, without an exponent for ordinary sizes."""
+    return f"{value:,.0f}" if 999.5 <= abs(value) < 1e12 else f"{value:#.{digits}g}".rstrip(".")
 
 
 def round_name(name: str) -> str:

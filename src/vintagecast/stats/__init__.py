@@ -2,8 +2,11 @@
 
 from vintagecast.stats.accuracy import accuracy
 from vintagecast.stats.comparison import clark_west, diebold_mariano, encompassing
+from vintagecast.stats.confidence_set import model_confidence_set
+from vintagecast.stats.direction import pesaran_timmermann
 from vintagecast.stats.distributions import coverage, crps, pinball, pit
 from vintagecast.stats.events import auroc, brier, brier_decomposition, log_score, reliability
+from vintagecast.stats.fluctuation import giacomini_rossi
 from vintagecast.stats.least_squares import least_squares
 from vintagecast.stats.rationality import bias, efficiency, predictability
 from vintagecast.stats.result import TestResult, holm
@@ -21,9 +24,12 @@ __all__ = [
     "diebold_mariano",
     "efficiency",
     "encompassing",
+    "giacomini_rossi",
     "holm",
     "least_squares",
     "log_score",
+    "model_confidence_set",
+    "pesaran_timmermann",
     "pinball",
     "pit",
     "predictability",

@@ -15,7 +15,7 @@ from vintagecast.stats.sample import ROUNDING, Estimate, Method, Sample, observe
 Loss = Literal["squared", "absolute"]
 
 #: Forecasts closer than this share of their error are the same forecast.
-_SAME = 1e-3
+SAME = 1e-3
 _CONSTANT = "the difference in loss never varies"
 
 
@@ -111,7 +111,7 @@ def loss_difference(actual: Array, first: Array, second: Array, loss: Loss = "sq
 
 def _require_distinct(actual: Array, first: Array, second: Array) -> None:
     gap, error, size = (np.abs(one).sum() for one in (first - second, actual - first, actual))
-    if len(actual) and gap <= max(_SAME * error, ROUNDING * size):
+    if len(actual) and gap <= max(SAME * error, ROUNDING * size):
         raise NotApplicable("not tested: the forecasts are practically identical", len(actual))
 
 

@@ -72,8 +72,13 @@ def _by_index(vectors: Sequence[Any], periods: Any) -> tuple[tuple[Any, ...], An
         given = [vector.reindex(index) for vector in given]
     if periods is not None:
         return tuple(given[:-1]), given[-1]
+    return tuple(given), dates_in(index)
+
+
+def dates_in(index: Any) -> Any:
+    """The level of a pandas index that holds dates, years or periods; None if there is none."""
     levels = (index.get_level_values(level) for level in range(index.nlevels))
-    return tuple(given), next(filter(_is_dated, levels), None)
+    return next(filter(_is_dated, levels), None)
 
 
 def _is_dated(index: Any) -> bool:

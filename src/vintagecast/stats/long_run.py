@@ -8,11 +8,11 @@ import numpy as np
 from vintagecast.stats.result import Array
 
 
-def cosine_variance(scores: Array, terms: int) -> Array:
-    """The mean square of the first `terms` cosine transforms, which is never negative."""
+def cosine_variance(scores: Array, terms: int, first: int = 1) -> Array:
+    """The mean square of the `terms` slowest cosine transforms from `first`; never negative."""
     length = scores.shape[-2]
-    spectrum = np.fft.rfft(scores, 2 * length, axis=-2)[..., 1 : terms + 1, :]
-    shift = np.exp(-0.5j * np.pi * np.arange(1, terms + 1) / length)
+    spectrum = np.fft.rfft(scores, 2 * length, axis=-2)[..., first : first + terms, :]
+    shift = np.exp(-0.5j * np.pi * np.arange(first, first + terms) / length)
     cosines = (spectrum * shift[:, None]).real
     return 2 / terms * cosines.mT @ cosines
 

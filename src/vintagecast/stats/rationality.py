@@ -48,17 +48,11 @@ def efficiency(
         actual, forecast, steps=steps, periods=periods, method=method
     )
     errors = _errors(outturn, value, sample)
-    fit = _regress(errors, value, sample, "the forecast")
+    fit = _regress(errors, value, sample, "the forecast", offset=1)
     slope = 1 + fit.coefficients[1]
-    sample.require(slope, restrictions=2)
-    if fit.residual_variance <= ROUNDING**2 * np.mean(outturn**2):
-        raise NotApplicable("not tested: the forecast explains every error", sample.n, slope)
-    covariance = sample.variance(fit.influence)
+    covariance = _covariance(fit, sample)
     if method == "robust":
-        moments = orthogonality_moments(errors, value, sample)
-        statistic, p_value = joint_test(
-            moments.sum(axis=0), sample.variance(moments - moments.mean(axis=0)), sample
-        )
+        statistic, p_value = orthogonality_test(errors, value, sample)
     else:
         statistic, p_value = joint_test(fit.coefficients, covariance, sample)
     if np.isnan(p_value):
@@ -80,35 +74,28 @@ def predictability(
     periods: ArrayLike | None = None,
     names: tuple[str, str] = ("errors", "the predictor"),
 ) -> TestResult:
-    """Test that the slope of `outcome` (errors or revisions) on `predictor` is zero.
-
-    The robust variance is taken under the null, which keeps the size in short samples.
-    """
+    """Test that the slope of `outcome` (errors or revisions) on `predictor` is zero."""
     sample, (y, x) = observe(outcome, predictor, steps=steps, periods=periods, method=method)
     fit = _regress(y, x, sample, names[1])
-    slope = fit.coefficients[1]
-    sample.require(slope)
-    if np.ptp(y) <= ROUNDING * np.abs(y).max():
-        raise NotApplicable(f"not tested: {names[0]} never vary", sample.n)
-    if method == "robust":
-        fit = replace(fit, residuals=y - y.mean())
-    scores = fit.influence[:, 1:]
-    return sample.estimate(slope, sample.variance(scores - scores.mean())[0, 0]).judge(
+    return sample.estimate(fit.coefficients[1], _covariance(fit, sample)[1, 1]).judge(
         none=f"no significant link to {names[1]}",
         above=f"{names[0]} rise with {names[1]}",
         below=f"{names[0]} fall with {names[1]}",
     )
 
 
-def orthogonality_moments(errors: Array, forecast: Array, sample: Sample) -> Array:
-    """The error, and the error times the forecast's distance from its own mean so far.
+def orthogonality_test(errors: Array, forecast: Array, sample: Sample) -> tuple[Array, Array]:
+    """Test the errors against a constant and the forecast's distance from its own mean so far.
 
-    Both have mean zero exactly for an efficient forecast. The whole sample's mean would look
-    ahead, and bias the second wherever forecasts are persistent.
+    The whole sample's mean would look ahead, and bias the test wherever forecasts are persistent.
     """
+    centred = forecast - forecast.mean(axis=-1, keepdims=True)
     known = np.searchsorted(sample.cluster, sample.cluster, side="right")
-    mean_so_far = np.cumsum(forecast, axis=-1)[..., known - 1] / known
-    return np.stack([errors, errors * (forecast - mean_so_far)], axis=-1)
+    distance = centred - np.cumsum(centred, axis=-1)[..., known - 1] / known
+    instruments = np.stack([np.ones_like(distance), distance], axis=-1)
+    scores = instruments * _held_out_residuals(errors, centred, sample)[..., None]
+    covariance = sample.variance(scores - scores.mean(axis=-2, keepdims=True))
+    return joint_test((instruments * errors[..., None]).sum(axis=-2), covariance, sample)
 
 
 def joint_test(estimates: Array, covariance: Array, sample: Sample) -> tuple[Array, Array]:
@@ -137,9 +124,38 @@ def _errors(actual: Array, forecast: Array, sample: Sample) -> Array:
     return errors
 
 
-def _regress(y: Array, x: Array, sample: Sample, name: str) -> LeastSquares:
+def _regress(y: Array, x: Array, sample: Sample, name: str, offset: float = 0) -> LeastSquares:
     """Fit on the centred regressor, so that a high level does not pass for collinearity."""
     if sample.n < 3 or np.ptp(x) <= ROUNDING * np.abs(x).max():
-        sample.require()
+        sample.require(restrictions=2)
         raise NotApplicable(f"not tested: {name} never varies", sample.n)
-    return least_squares(x - x.mean(), y, intercept=True)
+    fit = least_squares(x - x.mean(), y, intercept=True)
+    slope = offset + fit.coefficients[1]
+    sample.require(slope, restrictions=2)
+    if fit.residual_variance <= ROUNDING**2 * np.mean(y**2):
+        raise NotApplicable(f"not tested: {name} leaves nothing unexplained", sample.n, slope)
+    return fit
+
+
+def _covariance(fit: LeastSquares, sample: Sample) -> Array:
+    if sample.method == "robust":
+        y = fit.x @ fit.coefficients + fit.residuals
+        fit = replace(fit, residuals=_held_out_residuals(y, fit.x[:, 1], sample))
+    return sample.variance(fit.influence - fit.influence.mean(axis=0))
+
+
+def _held_out_residuals(y: Array, x: Array, sample: Sample) -> Array:
+    """Each row's residual from a line fitted without the periods that overlap it; `x` is centred.
+
+    Ordinary residuals are too small where few independent observations decide the line.
+    """
+    first = np.searchsorted(sample.cluster, sample.cluster - sample.overlap, side="right")
+    end = np.searchsorted(sample.cluster, sample.cluster + sample.overlap)
+    terms = np.stack([x, y, x * x, x * y])
+    sums = np.concatenate([np.zeros_like(terms[..., :1]), terms.cumsum(axis=-1)], axis=-1)
+    outside = (sums[..., -1:] - sums[..., end] + sums[..., first]) / (sample.n - end + first)
+    mean_x, mean_y, mean_xx, mean_xy = outside
+    spread = mean_xx - mean_x**2
+    varies = spread > ROUNDING * sums[2, ..., -1:] / sample.n
+    slope = (mean_xy - mean_x * mean_y) / np.where(varies, spread, np.inf)
+    return y - mean_y - slope * (x - mean_x)

@@ -15,10 +15,11 @@ from vintagecast.stats.result import LEVEL, Array, NotApplicable, TestResult
 
 Method = Literal["robust", "textbook", "newey_west"]
 
-FEWEST_PERIODS = 8
 #: Variation below this share of the numbers' size is rounding.
 ROUNDING = 1e-11
 
+#: Each cosine term needs this many periods for every step of overlap.
+_PERIODS_A_TERM = 1.75
 _METHODS = get_args(Method)
 
 
@@ -83,7 +84,9 @@ class Sample:
     @property
     def terms(self) -> int:
         """How many cosines estimate the variance."""
-        return int(min(0.8 * self.length ** (2 / 3), self.length / (1.5 * self.overlap)))
+        return int(
+            min(0.8 * self.length ** (2 / 3), self.length / (_PERIODS_A_TERM * self.overlap))
+        )
 
     @property
     def dof(self) -> float:
@@ -98,9 +101,9 @@ class Sample:
         }[self.method]
         return text + (", clustered by period" if self.length < self.n else "")
 
-    def require(self, estimate: float = np.nan, restrictions: int = 1) -> None:
+    def require(self, estimate: float = np.nan, restrictions: int = 1, fewest: int = 8) -> None:
         """Stop the test unless there are enough periods for it."""
-        robust = max(FEWEST_PERIODS, ceil(1.5 * self.overlap * restrictions))
+        robust = max(fewest, ceil(_PERIODS_A_TERM * self.overlap * restrictions))
         needed = robust if self.method == "robust" else self.overlap + restrictions + 1
         if self.length < needed:
             reason = f"too few data: {self.length} periods, where the test needs {needed}"

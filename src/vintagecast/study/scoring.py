@@ -40,7 +40,7 @@ def scoring_of(
         by=study.by,
         benchmark=study.benchmark,
         nested=[*nested, *map(_nested_pair, study.nested)],
-        subperiods=[_subperiod(text) for text in study.subperiod],
+        subperiods=[parse_subperiod(text) for text in study.subperiod],
         method=study.method,
     )
 
@@ -52,7 +52,7 @@ def _nested_pair(text: str) -> tuple[str, str]:
     return small, big
 
 
-def _subperiod(text: str) -> Span:
+def parse_subperiod(text: str) -> Span:
     """The colon that splits two periods, either of which may be missing or hold a colon."""
     for place in (place for place, letter in enumerate(text[:60]) if letter == ":"):
         ends = text[:place].strip(), text[place + 1 :].strip()

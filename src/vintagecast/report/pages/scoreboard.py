@@ -27,6 +27,10 @@ def _scoreboard(findings: Findings) -> Section:
     select = varying(board, "series", "group", "sample", "round")
     columns = {by: HEADINGS[by], "source": "Source", "n": "n", "bias": "Bias", "mae": "MAE"}
     columns["rmse"] = "RMSE"
+    if "brier" in board:
+        if board["brier"].notna().all():
+            del columns["mae"], columns["rmse"]
+        columns |= {"brier": "Brier", "log_score": "Log score", "auroc": "AUROC"}
     note = "An error is the outturn minus the forecast, so a positive bias means too low."
     if board["rmse_ratio"].notna().any():
         columns |= {"rmse_ratio": "Ratio", "p_value": "p-value", "verdict": "Against benchmark"}

@@ -1,0 +1,36 @@
+"""Outturns at the frequency of their forecasts: monthly unemployment for a quarterly survey."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from vintagecast.core.archive import Archive
+from vintagecast.core.forecasts import Forecasts
+from vintagecast.core.history import History
+from vintagecast.core.periods import Frequency
+from vintagecast.evaluation.alignment import about
+
+
+def at_frequency_of(forecasts: Forecasts, data: Archive, target: str) -> tuple[Archive, list[str]]:
+    """The target, averaged if all its forecasts are for longer periods; and a note if so."""
+    table = forecasts.table
+    own = next(iter(data.panel(target).values())).info.frequency
+    found = map(Frequency, table.loc[about(table, target), "frequency"].unique())
+    wanted = min(found, key=lambda frequency: frequency.months, default=own)
+    if not 0 < own.months < wanted.months:
+        return data, []
+    note = (
+        f"{target} is {own} and its forecasts {wanted}, so an outturn is the average over the "
+        f"{wanted.noun}, within one vintage."
+    )
+    return Archive(_averaged(history, wanted) for history in data), [note]
+
+
+def _averaged(history: History, frequency: Frequency) -> History:
+    parts = frequency.months // history.info.frequency.months
+    period, vintage = np.unique([history.period // parts, history.vintage], axis=1)
+    values = history.values_at(period[:, None] * parts + np.arange(parts), vintage[:, None])
+    info = replace(history.info, frequency=frequency, codes=())
+    averaged = History.from_rows(info, period, vintage, values.mean(axis=1), "carry")
+    vintages = history.vintages if history.real else averaged.vintage
+    return replace(averaged, vintages=vintages, real=history.real)

@@ -1,0 +1,102 @@
+"""The whole evaluation: the scoreboard, every further test, and the revisions of the data."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from vintagecast import stats
+from vintagecast.core.archive import Archive
+from vintagecast.core.findings import Findings
+from vintagecast.core.quantiles import quantile_columns
+from vintagecast.evaluation import further_tests as tests
+from vintagecast.evaluation.board import board_of
+from vintagecast.evaluation.diagnosis import diagnosis
+from vintagecast.evaluation.evidence import evidence
+from vintagecast.evaluation.pairing import Pairs
+from vintagecast.evaluation.revisions import revisions_table
+from vintagecast.evaluation.scoreboard import findings_of
+from vintagecast.evaluation.settings import Scoring
+from vintagecast.evaluation.wording import joined
+
+#: With several series, only so many conclusions on each.
+_MOST_CONCLUSIONS = 4
+
+
+def judge(pairs: Pairs, actuals: Archive, scoring: Scoring) -> Findings:
+    """Judge pairs that carry the columns of `foreknowledge.with_revisions`."""
+    alone = [tests.efficiency, tests.revisions, tests.variables]
+    alone += [] if pairs.is_event else [tests.direction]
+    board = board_of(pairs, scoring, alone, [tests.fluctuation, tests.confidence_set])
+    findings = findings_of(board)
+    revisions = revisions_table(pairs, actuals)
+    findings.tables["revisions"] = revisions
+    if quantile_columns(pairs.table.columns):
+        findings.tables["forecasts"]["pit"] = _pit(pairs.table)
+    if pairs.table["entity"].nunique() > 1:
+        findings.tables["entities"] = _by_entity(pairs, scoring)
+    findings.views |= evidence(board)
+    findings.conclusions += diagnosis(board, revisions)
+    findings.facts["Forecasters"] = joined(board.roles.supplied)
+    if board.roles.added:
+        timing = "in real time" if pairs.real else "in pseudo real time"
+        findings.facts["Added benchmarks"] = f"{joined(board.roles.added)}, made {timing}"
+    return findings
+
+
+def merged(parts: Sequence[Findings]) -> Findings:
+    """The findings on several series as one."""
+    if len(parts) == 1:
+        return parts[0]
+    whole, seen = Findings(), set()
+    for part in parts:
+        name = part.facts["Series"]
+        if name in seen:  # Its probabilities follow its point forecasts.
+            name += " (probability)"
+            for frames in (part.tables, part.views):
+                frames |= {key: _as_probability(frame) for key, frame in frames.items()}
+        seen.add(name)
+        whole.conclusions += [f"{name}: {text}" for text in part.conclusions[:_MOST_CONCLUSIONS]]
+        whole.notes += [f"{name}: {text}" for text in part.notes]
+    whole.tables = _stacked([part.tables for part in parts])
+    whole.views = _stacked([part.views for part in parts])
+    for label in dict.fromkeys(label for part in parts for label in part.facts):
+        texts = dict.fromkeys(part.facts[label] for part in parts if label in part.facts)
+        whole.facts[label] = "; ".join(texts)
+    return whole
+
+
+def _as_probability(frame: pd.DataFrame) -> pd.DataFrame:
+    return frame.assign(series=frame["series"] + " (probability)") if len(frame) else frame
+
+
+def _stacked(parts: list[dict[str, pd.DataFrame]]) -> dict[str, pd.DataFrame]:
+    stacked = {}
+    for name in dict.fromkeys(name for part in parts for name in part):
+        frames = [part[name] for part in parts if name in part]
+        stacked[name] = pd.concat(list(filter(len, frames)) or frames, ignore_index=True)
+    return stacked
+
+
+def _pit(table: pd.DataFrame) -> pd.Series:
+    """Each outturn's place among the quantiles that its forecast gives."""
+    levels = quantile_columns(table.columns)
+    rows = table.dropna(subset="actual")
+    held = rows[list(levels)].notna()
+    found = pd.Series(np.nan, table.index)
+    for pattern, one in rows.groupby([held[name] for name in levels]):
+        if names := [name for name, given in zip(levels, pattern, strict=True) if given]:
+            at = [levels[name] for name in names]
+            found[one.index] = stats.pit(one["actual"].to_numpy(), one[names].to_numpy(), at)
+    return found
+
+
+def _by_entity(pairs: Pairs, scoring: Scoring) -> pd.DataFrame:
+    """Each source's errors for each entity, on all of its own pairs."""
+    rows = pairs.scored
+    error = rows["actual"] - rows["value"]
+    rows = rows.assign(error=error, size=error.abs(), square=error**2)
+    table = rows.groupby(["source", "series", "entity", "round", scoring.by], as_index=False).agg(
+        n=("error", "size"), bias=("error", "mean"), mae=("size", "mean"), rmse=("square", "mean")
+    )
+    return table.assign(rmse=np.sqrt(table["rmse"]))

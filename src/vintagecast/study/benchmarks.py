@@ -1,0 +1,74 @@
+"""Real-time benchmarks at a forecaster's own origins."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from vintagecast.backtesting import origins as choose
+from vintagecast.backtesting.plan import Plan
+from vintagecast.backtesting.runner import walk
+from vintagecast.core.archive import Archive
+from vintagecast.core.forecasts import Forecasts
+from vintagecast.core.names import match_name
+from vintagecast.core.periods import Span
+from vintagecast.core.transforms import Transform
+from vintagecast.evaluation.base_rate import BASE_RATE, base_rates
+from vintagecast.evaluation.pairing import Pairs, benchmark_targets, with_added
+from vintagecast.evaluation.settings import Scoring
+from vintagecast.models.registry import is_spec, parse_model
+from vintagecast.study.commands.evaluate import Evaluate
+
+_MODELS = ("ar", "mean", "random_walk")
+_MOST_ORIGINS = 20_000
+
+
+def with_benchmarks(
+    pairs: Pairs, actuals: Archive, scoring: Scoring, study: Evaluate
+) -> tuple[Pairs, Scoring]:
+    """The pairs with benchmarks beside them, and the settings that mark those as added."""
+    targets = benchmark_targets(pairs, scoring.by)
+    names, notes = _wanted(pairs, targets, study)
+    if not names:
+        made = Forecasts.join([])
+    elif pairs.is_event:
+        made = base_rates(targets, actuals.panel(pairs.series), pairs.unit)
+    else:
+        made, failures = _walked(names, targets, pairs, actuals, study)
+        notes += failures
+    if names and not len(made):
+        notes.append(
+            "No benchmark could be made: too little of the data was known at the forecasts' "
+            "origins. Give earlier vintages, or a table without vintages."
+        )
+    pairs = with_added(replace(pairs, notes=pairs.notes + notes), made, scoring)
+    return pairs, replace(scoring, added=made.sources)
+
+
+def _wanted(pairs: Pairs, targets: pd.DataFrame, study: Evaluate) -> tuple[list[str], list[str]]:
+    """The usual benchmarks and any model that `--benchmark` names, unless a source has the name."""
+    usual = [BASE_RATE] if pairs.is_event else list(_MODELS)
+    named, notes = [], []
+    if study.benchmark and (study.benchmark in usual or not pairs.is_event):
+        named = [study.benchmark] * (study.benchmark in usual or is_spec(study.benchmark))
+    origins = len(targets.drop_duplicates(["entity", "origin"]))
+    if study.benchmarks == "auto" and origins > _MOST_ORIGINS:
+        notes.append(
+            f"The usual benchmarks are left out, since they would be fitted at {origins:,} "
+            "origins. Add --benchmarks always to wait for them."
+        )
+    names = named if study.benchmarks == "none" or notes else [*usual, *named]
+    taken = list(pairs.table["source"].unique())
+    distinct = {name.casefold(): name for name in names if not match_name(name, taken)}
+    return list(distinct.values()), notes
+
+
+def _walked(
+    names: list[str], targets: pd.DataFrame, pairs: Pairs, actuals: Archive, study: Evaluate
+) -> tuple[Forecasts, list[str]]:
+    steps = int(targets["steps"].max()) + 1  # The data may lag a period behind the forecaster.
+    days = choose.of_rival(Forecasts(targets))
+    origins = choose.reaching(actuals, pairs.series, days, steps, Span())
+    models = {name: parse_model(name) for name in names}
+    plan = Plan(pairs.series, Transform(pairs.unit), models, origins, steps, seed=study.seed)
+    walked = walk(actuals, plan, study.workers)
+    return walked.forecasts, walked.notes
