@@ -13,6 +13,9 @@ from vintagecast.kernels.compile import kernel
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 
+#: The mean is zero, estimated, or integrated out (restricted maximum likelihood).
+NO_MEAN, ESTIMATED, RESTRICTED = 0, 1, 2
+
 _LARGEST_FREE = 6.0
 _NUDGE = 1e-6
 
@@ -77,12 +80,12 @@ def _stationary_covariance(phi: Floats, theta: Floats) -> Floats:
 def kalman(values: Floats, phi: Floats, theta: Floats) -> tuple[Floats, Floats, float]:
     """Filter `values` (row 0) and a constant 1 (row 1), skipping NaN.
 
-    Gives their standardised innovations, their next states, and the log determinant.
+    Gives their standardised innovations, the predictions of `values`, and the log determinant.
     """
     size = len(phi) - 1
     covariance = _stationary_covariance(phi, theta)
     column, state = np.zeros(size + 1), np.zeros((2, size + 1))
-    innovations = np.zeros((2, len(values)))
+    innovations, predictions = np.zeros((2, len(values))), np.empty(len(values))
     log_determinant, product, settled, scale = 0.0, 1.0, False, 1.0
     for t in range(len(values)):
         seen = not np.isnan(values[t])
@@ -101,27 +104,30 @@ def kalman(values: Floats, phi: Floats, theta: Floats) -> tuple[Floats, Floats, 
             product *= variance if seen else 1.0
             if product > 1e100:
                 log_determinant, product = log_determinant + np.log(product), 1.0
+        predictions[t] = state[0, 0]
         for row in range(2):
             error = (1.0 if row else values[t]) - state[row, 0] if seen else 0.0
             innovations[row, t] = error * scale
             current = state[row, 0] + error
             for i in range(size):
                 state[row, i] = phi[i] * current + state[row, i + 1] + column[i + 1] * error
-    return innovations, state, log_determinant + np.log(product)
+    return innovations, predictions, log_determinant + np.log(product)
 
 
 @kernel
 def _residuals(
-    values: Floats, free: Floats, orders: Ints, season: int, constant: bool, count: int
+    values: Floats, free: Floats, orders: Ints, season: int, mean: int, count: int
 ) -> Floats:
     """Scaled so that the least sum of squares is the greatest likelihood."""
     both = polynomials(free, orders, season)
     innovations, _, log_determinant = kalman(values, both[0], both[1])
     result, ones = innovations[0], innovations[1]
-    mean = np.dot(result, ones) / np.dot(ones, ones) if constant else 0.0
+    level = np.dot(result, ones) / np.dot(ones, ones) if mean != NO_MEAN else 0.0
+    if mean == RESTRICTED:
+        log_determinant += np.log(np.dot(ones, ones))
     scale = np.exp(log_determinant / (2 * count))
     for t in range(len(result)):
-        result[t] = (result[t] - mean * ones[t]) * scale
+        result[t] = (result[t] - level * ones[t]) * scale
     return result
 
 
@@ -144,26 +150,29 @@ def _damped_step(slopes: Floats, residuals: Floats, damping: float) -> Floats:
 
 @kernel
 def maximise(
-    values: Floats, free: Floats, orders: Ints, season: int, constant: bool, tolerance: float
-) -> float:
-    """Move `free` to a maximum by Levenberg-Marquardt steps, and give the log likelihood."""
-    count = 0
+    values: Floats, free: Floats, orders: Ints, season: int, mean: int, tolerance: float
+) -> tuple[float, Floats]:
+    """Move `free` to a maximum by Levenberg-Marquardt steps.
+
+    Gives the log likelihood and the information matrix.
+    """
+    count = -1 if mean == RESTRICTED else 0
     for value in values:
         count += not np.isnan(value)
-    residuals = _residuals(values, free, orders, season, constant, count)
+    residuals = _residuals(values, free, orders, season, mean, count)
     squares, damping = np.dot(residuals, residuals), 1e-2
     slopes, trial, moved = np.empty((len(free), len(values))), free.copy(), True
     for _ in range(200 if len(free) else 0):
         for i in range(len(free) if moved else 0):
             trial[i] += _NUDGE
-            nudged = _residuals(values, trial, orders, season, constant, count)
+            nudged = _residuals(values, trial, orders, season, mean, count)
             trial[i] = free[i]
             for t in range(len(values)):
                 slopes[i, t] = (nudged[t] - residuals[t]) / _NUDGE
         step = _damped_step(slopes, residuals, damping * squares)
         for i in range(len(free)):
             trial[i] = min(max(free[i] + step[i], -_LARGEST_FREE), _LARGEST_FREE)
-        tried = _residuals(values, trial, orders, season, constant, count)
+        tried = _residuals(values, trial, orders, season, mean, count)
         gain = count / 2 * np.log(squares / np.dot(tried, tried))
         moved = gain > 0
         damping = max(damping / 5, 1e-10) if moved else max(damping * 10, 1e-3)
@@ -173,4 +182,5 @@ def maximise(
                 free[i] = trial[i]
         if abs(gain) < tolerance or damping > 1e6:
             break
-    return -count / 2 * (np.log(2 * np.pi * squares / count) + 1)
+    log_likelihood = -count / 2 * (np.log(2 * np.pi * squares / count) + 1)
+    return log_likelihood, np.dot(slopes, slopes.T) * (count / squares)

@@ -25,16 +25,16 @@ _FEWEST_FOR_SELECTION = 10
 
 class ArimaForecast(NamedTuple):
     """Expected values, and the effect on each of a one-standard-deviation change in a shock
-    (by periods since it struck) and in the estimated mean. `innovations` are the past shocks."""
+    (by periods since it struck) and in each estimate. `innovations` are the past shocks."""
 
     values: Floats
     shock_effects: Floats
-    mean_effects: Floats
+    estimate_effects: Floats
     innovations: Floats
 
     @property
     def spread(self) -> Floats:
-        return np.sqrt(np.cumsum(self.shock_effects**2) + self.mean_effects**2)
+        return np.sqrt(np.cumsum(self.shock_effects**2) + (self.estimate_effects**2).sum(axis=0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,10 +46,11 @@ class ArimaFit:
     def forecast(self, series: Series, steps: int) -> ArimaForecast:
         arma = self.arma
         values, shift = self.jumps.removed(series) if self.jumps else (series.values, 0.0)
-        expected, mean_slope, innovations = arma.forecast(self.differencing.apply(values), steps)
-        effects = [arma.sigma * arma.responses(steps), arma.mean_error * mean_slope]
-        path, shock_effects, mean_effects = self.differencing.undo(values, expected, *effects)
-        return ArimaForecast(path + shift, shock_effects, mean_effects, innovations)
+        expected, effects, innovations = arma.forecast(self.differencing.apply(values), steps)
+        rows = self.differencing.undo(
+            values, expected, arma.sigma * arma.responses(steps), *effects
+        )
+        return ArimaForecast(rows[0] + shift, rows[1], rows[2:], innovations)
 
     def __str__(self) -> str:
         orders, (d, seasonal_d, season) = self.arma.orders, self.differencing
@@ -104,7 +105,7 @@ class Arima(Model):
         differencing = Differencing(self.d or 0, seasonal_d, season)
         constant = not differencing.total if self.constant is None else self.constant
         orders = Orders(self.p or 0, self.q or 0, seasonal_p, seasonal_q, season, constant)
-        values = _enough(differencing.apply(history.values), orders.parameters + 2)
+        values = _enough(differencing.apply(history.values), orders.estimated + 2)
         return ArimaFit(fit_arma(values, orders), differencing)
 
     def nests(self, smaller: Model) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from vintagecast.kernels.arma import kalman, maximise, polynomials
+from vintagecast.kernels.arma import ESTIMATED, NO_MEAN, RESTRICTED, kalman, maximise, polynomials
 
 Floats = NDArray[np.float64]
 
@@ -15,6 +15,7 @@ HIGHEST_SEARCHED = 3
 _ROUGH, _TIGHT = 2e-2, 1e-7
 #: Starting values of the first AR and MA parameters. A mixed model can have several maxima.
 _STARTS = ((0.0, 0.0), (1.5, 1.0), (-1.5, -1.0))
+_NUDGE = 1e-4
 
 
 class Orders(NamedTuple):
@@ -30,43 +31,46 @@ class Orders(NamedTuple):
         return np.array(self[:4], dtype=np.int64)
 
     @property
-    def parameters(self) -> int:
-        """With the mean and the variance."""
+    def estimated(self) -> int:
+        """The number of parameters, with the mean and the variance."""
         return sum(self[:4]) + self.constant + 1
 
 
 @dataclass(frozen=True, eq=False)
 class Arma:
-    """(y - mean) = phi[0] lag(y - mean) + ... + shock + theta[1] lag(shock) + ..."""
+    """`parameters` holds the mean, then the kernel's free parameters.
+
+    The rows of `errors` are independent one-standard-error changes in them.
+    """
 
     orders: Orders
-    phi: Floats
-    theta: Floats
-    mean: float
-    mean_error: float
+    parameters: Floats
+    errors: Floats
     sigma: float
     log_likelihood: float
 
     def forecast(self, values: Floats, steps: int) -> tuple[Floats, Floats, Floats]:
-        """Expected values, their slope in the mean, and the standardised past innovations."""
-        innovations, state, _ = kalman(values - self.mean, self.phi, self.theta)
-        ahead = np.empty((2, steps))
-        for step in range(steps):
-            ahead[:, step] = state[:, 0]
-            state[:, :-1] = state[:, :1] * self.phi[:-1] + state[:, 1:]
-        return (
-            self.mean + ahead[0],
-            1 - ahead[1],
-            np.where(np.isnan(values), np.nan, innovations[0]),
-        )
+        """Expected values, their change with each row of `errors`, and the past innovations."""
+        padded = np.concatenate([values, np.full(steps, np.nan)])
+        expected, innovations = self._filtered(padded, self.parameters)
+        nudged = [self._filtered(padded, one)[0] for one in self.parameters + _NUDGE * self.errors]
+        effects = (np.array(nudged) - expected) / _NUDGE
+        innovations = np.where(np.isnan(values), np.nan, innovations[:-steps])
+        return expected[-steps:], effects[:, -steps:], innovations
 
     def responses(self, steps: int) -> Floats:
         """The effect of one shock on its own period and the following ones."""
-        effects, state = np.empty(steps), self.theta.copy()
+        phi, state = polynomials(self.parameters[1:], self.orders.blocks, self.orders.season)
+        effects = np.empty(steps)
         for step in range(steps):
             effects[step] = state[0]
-            state[:-1] = state[0] * self.phi[:-1] + state[1:]
+            state[:-1] = state[0] * phi[:-1] + state[1:]
         return effects
+
+    def _filtered(self, values: Floats, parameters: Floats) -> tuple[Floats, Floats]:
+        phi, theta = polynomials(parameters[1:], self.orders.blocks, self.orders.season)
+        innovations, predictions, _ = kalman(values - parameters[0], phi, theta)
+        return parameters[0] + predictions, innovations[0]
 
 
 def fit_arma(values: Floats, orders: Orders) -> Arma:
@@ -77,16 +81,19 @@ def fit_arma(values: Floats, orders: Orders) -> Arma:
         if ar:
             free[0], free[orders.p] = ar, ma
         tries.append((_maximise(values, free, orders, _ROUGH / 10), free))
-    return _finished(values, max(tries, key=lambda one: one[0])[1], orders)
+    return _finished(values, max(tries, key=lambda one: one[0])[1], orders, ESTIMATED)
 
 
 def choose_arma(values: Floats, start: Orders, constant_is_free: bool) -> Arma:
-    """Step from `start` to the neighbouring orders with the least AICc, until none is better."""
+    """Step from `start` to the neighbouring orders with the least AICc, until none is better.
+
+    The winner is refitted by restricted likelihood, which understates persistence less.
+    """
     count = int(np.isfinite(values).sum())
     tried: dict[Orders, tuple[float, Floats]] = {}
 
     def attempt(orders: Orders, free: Floats) -> None:
-        size = orders.parameters
+        size = orders.estimated
         penalty = 2 * size * count / max(count - size - 1, 1e-9)
         tried[orders] = (penalty - 2 * _maximise(values, free, orders, _ROUGH), free)
 
@@ -97,7 +104,7 @@ def choose_arma(values: Floats, start: Orders, constant_is_free: bool) -> Arma:
             if orders not in tried:
                 attempt(orders, _resized(tried[best][1], best, orders))
         previous, best = best, min(tried, key=lambda orders: tried[orders][0])
-    return _finished(values, tried[best][1], best)
+    return _finished(values, tried[best][1], best, RESTRICTED)
 
 
 def _neighbours(orders: Orders, constant_is_free: bool) -> list[Orders]:
@@ -119,15 +126,20 @@ def _resized(free: Floats, old: Orders, new: Orders) -> Floats:
 
 
 def _maximise(values: Floats, free: Floats, orders: Orders, tolerance: float) -> float:
-    return maximise(values, free, orders.blocks, orders.season, orders.constant, tolerance)
+    mean = ESTIMATED if orders.constant else NO_MEAN
+    return maximise(values, free, orders.blocks, orders.season, mean, tolerance)[0]
 
 
-def _finished(values: Floats, free: Floats, orders: Orders) -> Arma:
-    log_likelihood = _maximise(values, free, orders, _TIGHT)
-    phi, theta = polynomials(free, orders.blocks, orders.season)
-    (innovations, ones), _, _ = kalman(values, phi, theta)
+def _finished(values: Floats, free: Floats, orders: Orders, method: int) -> Arma:
+    blocks, season, method = orders.blocks, orders.season, method if orders.constant else NO_MEAN
+    log_likelihood, information = maximise(values, free, blocks, season, method, _TIGHT)
+    (innovations, ones), _, _ = kalman(values, *polynomials(free, blocks, season))
     mean = innovations @ ones / (ones @ ones) if orders.constant else 0.0
-    errors = innovations - mean * ones
-    sigma = np.sqrt(errors @ errors / max(np.isfinite(values).sum() - orders.parameters + 1, 1))
-    mean_error = sigma / np.sqrt(ones @ ones) if orders.constant else 0.0
-    return Arma(orders, phi, theta, mean, mean_error, sigma, log_likelihood)
+    shocks = innovations - mean * ones
+    sigma = np.sqrt(shocks @ shocks / max(np.isfinite(values).sum() - orders.estimated + 1, 1))
+    # A unit of prior precision keeps cancelling roots from having an unbounded error.
+    precisions, directions = np.linalg.eigh(np.nan_to_num(information, posinf=0, neginf=0))
+    errors = np.zeros((1 + len(free), 1 + len(free)))
+    errors[0, 0] = orders.constant * sigma / np.sqrt(ones @ ones)
+    errors[1:, 1:] = (directions / np.sqrt(1 + precisions.clip(0))).T
+    return Arma(orders, np.append(mean, free), errors, sigma, log_likelihood)

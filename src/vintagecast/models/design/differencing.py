@@ -8,6 +8,7 @@ import numpy as np
 from vintagecast.core.arrays import Floats, lagged
 from vintagecast.core.snapshot import Series
 from vintagecast.models.design.outliers import OutlierRule, column_quantiles
+from vintagecast.stats.unit_roots import is_clearly_stationary
 
 _KPSS_5_PERCENT = 0.463
 _FEWEST_YEARS = 4
@@ -24,9 +25,15 @@ class Differencing(NamedTuple):
 
     @classmethod
     def choose(cls, values: Floats, seasonal: int, season: int) -> "Differencing":
-        """Difference, twice in all at most, while a KPSS test rejects stationarity at 5%."""
+        """Difference, twice in all at most, while a KPSS test rejects stationarity at 5%.
+
+        KPSS rejects too often for a persistent series, so a decisive Dickey-Fuller test can
+        overrule the first difference.
+        """
         chosen = cls(0, seasonal, season)
         while chosen.total < 2 and kpss_statistic(chosen.apply(values)) > _KPSS_5_PERCENT:
+            if not chosen.total and is_clearly_stationary(values):
+                break
             chosen = chosen._replace(plain=chosen.plain + 1)
         return chosen
 

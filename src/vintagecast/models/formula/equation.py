@@ -55,7 +55,8 @@ class Equation:
             design @ self.fit.coefficients + shift + np.outer(stdtrit(self.fit.dof, levels), error)
         )
         solved = self.formula.solve(left, grid, start, grid.width)
-        return np.where(np.isnan(solved).any(axis=0), np.nan, np.sort(solved, axis=0))
+        ranks = np.argsort(np.argsort(levels))  # A falling left side, like 1 / y, reverses them.
+        return np.where(np.isnan(solved).any(axis=0), np.nan, np.sort(solved, axis=0)[ranks])
 
     def static_mean(self, grid: Grid, start: int, shift: Floats | float = 0.0) -> Floats:
         """The static forecast averaged over a normal shock: exp(fit + variance / 2) for a log."""

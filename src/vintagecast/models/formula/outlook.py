@@ -35,6 +35,10 @@ class Draws:
         half = self.generator.standard_normal((*shape, (self.count + 1) // 2))
         return np.moveaxis(np.concatenate([half, -half], axis=-1)[..., : self.count], -1, 0)
 
+    def scale(self, dof: int) -> Floats:
+        """`[path, 1]`: the true standard deviation over one estimated with `dof` degrees."""
+        return np.sqrt(dof / self.generator.chisquare(dof, (self.count, 1)))
+
 
 @dataclass(frozen=True, eq=False)
 class Outlook:
@@ -101,7 +105,7 @@ class Outlook:
         sigma: Floats = np.full((draws, 1), self.equation.sigma)
         coefficients = None
         if Uncertainty.PARAMETERS in sources:
-            sigma = sigma * np.sqrt(fit.dof / random.generator.chisquare(fit.dof, (draws, 1)))
+            sigma = sigma * random.scale(fit.dof)
             errors = random.normal(len(fit.coefficients)) @ _square_root(fit.bread).T
             coefficients = fit.coefficients + sigma * errors
         shocks = random.normal(len(self.shift)) * (sigma * (Uncertainty.SHOCKS in sources))
@@ -124,11 +128,15 @@ class Outlook:
         projections = list(self.projections.values())
         first = min(one.end for one in projections)
         periods = max(one.end + one.steps for one in projections) - first
-        shocks = random.normal(1 + periods, len(projections)) @ shock_mixing(projections)
-        return {
-            name: one.paths(shocks[:, 1 + one.end - first :, i][:, : one.steps], shocks[:, 0, i])
-            for i, (name, one) in enumerate(self.projections.items())
-        }
+        # One more period, for the errors in the means, which are correlated as the shocks are.
+        shocks = random.normal(len(projections), periods + 1).mT @ shock_mixing(projections)
+        paths = {}
+        for place, (name, one) in enumerate(self.projections.items()):
+            errors = random.normal(len(one.forecast.estimate_effects))
+            errors[:, 0] = shocks[:, -1, place]
+            own, scale = shocks[:, one.end - first :, place][:, : one.steps], random.scale(one.dof)
+            paths[name] = one.paths(scale * own, scale * errors)
+        return paths
 
     def _continued(self, paths: Mapping[str, Floats]) -> Grid:
         continued = {}

@@ -47,15 +47,22 @@ class Projection:
     def steps(self) -> int:
         return len(self.forecast.values)
 
+    @property
+    def dof(self) -> int:
+        return max(
+            int(np.isfinite(self.forecast.innovations).sum()) - len(self.forecast.estimate_effects),
+            1,
+        )
+
     def levels(self, deviations: Floats | float = 0.0) -> Floats:
         modelled = self.forecast.values + deviations
         return np.exp(modelled) if self.in_logs else modelled
 
-    def paths(self, shocks: Floats, mean_shock: Floats) -> Floats:
-        """`[path, step]`, from standard normal `shocks[path, step]` and `mean_shock[path]`."""
+    def paths(self, shocks: Floats, errors: Floats) -> Floats:
+        """`[path, step]`, from standard normal `shocks[path, step]` and `errors[path, estimate]`."""
         since = np.arange(self.steps) - np.arange(self.steps)[:, None]
         effects = np.where(since >= 0, self.forecast.shock_effects[since], 0)
-        return self.levels(shocks @ effects + mean_shock[:, None] * self.forecast.mean_effects)
+        return self.levels(shocks @ effects + errors @ self.forecast.estimate_effects)
 
 
 def _must_be_positive(node: Node, name: str) -> bool:

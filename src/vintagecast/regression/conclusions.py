@@ -1,0 +1,209 @@
+"""The findings of a regression study, in plain sentences, most important first."""
+
+import math
+from collections.abc import Iterator, Mapping
+from functools import partial
+
+import pandas as pd
+
+from vintagecast.evaluation.wording import figure, joined
+from vintagecast.models.formula.equation import Equation
+from vintagecast.regression.estimation import Check
+from vintagecast.regression.levels import spelled
+from vintagecast.regression.long_run import LongRun
+from vintagecast.regression.problem import Problem
+from vintagecast.regression.versions import EQUILIBRIUM_ERROR
+from vintagecast.stats.diagnostics import is_exact
+
+Tables = Mapping[str, pd.DataFrame]
+
+_figure = partial(figure, digits=4)
+
+_CONSEQUENCES = {
+    "autocorrelation": "so rely on the HAC errors, and treat the intervals with caution",
+    "heteroskedasticity": "so the intervals may be too narrow in turbulent times",
+    "normality": "so the intervals' tails are approximate",
+    "stability": "so the past may be a poor guide",
+}
+
+
+def conclude(
+    problem: Problem, equation: Equation, long_run: LongRun, checks: list[Check], tables: Tables
+) -> list[str]:
+    rows = {str(source): part for source, part in tables["forecasts"].groupby("source")}
+    return [
+        *_spurious(equation, long_run, tables),
+        *_beyond_the_data(problem, rows, tables),
+        *_held_back(problem, tables),
+        *_regressor_error(tables),
+        *_scenarios(problem, rows),
+        *_judgement(rows, tables),
+        *_uncertainty(tables),
+        _residuals(equation, checks, tables),
+        *_long_run(equation, long_run, tables),
+        *_versions(long_run, tables),
+    ]
+
+
+def _p(value: float) -> str:
+    return "p < 0.001" if value < 0.001 else f"p = {value:.3f}"
+
+
+def _spurious(equation: Equation, long_run: LongRun, tables: Tables) -> Iterator[str]:
+    fit = tables["fit"].iloc[0]
+    if long_run.is_spurious(equation, fit["r_squared"]):
+        yield (
+            f"Warning: this regression is likely to be spurious. {spelled(long_run.left)} and "
+            f"{joined(map(spelled, long_run.trending or long_run.right))} trend or wander, and "
+            "show no evidence of cointegration. Unrelated series like these give a good fit and "
+            f"large t ratios (R-squared is {fit['r_squared']:.2f}, Durbin-Watson "
+            f"{fit['durbin_watson']:.2f}), so trust neither those nor the intervals. Regress "
+            "changes on changes, with diff()."
+        )
+
+
+def _beyond_the_data(problem: Problem, rows: Tables, tables: Tables) -> Iterator[str]:
+    if problem.held_back == problem.steps:
+        return
+    ahead = rows["dynamic"].iloc[problem.held_back :]
+    first, last = ahead.iloc[0], ahead.iloc[-1]
+    start = f"{_figure(first['value'])} in {first['period']} and " if len(ahead) > 1 else ""
+    text = (
+        f"{problem.target.name} is forecast at {start}{_figure(last['value'])} in {last['period']} "
+        f"({100 * problem.settings.coverage:g}% interval {_figure(last['lower'])} to "
+        f"{_figure(last['upper'])})."
+    )
+    if "regressors" in tables:
+        used = tables["regressors"].query("source == 'dynamic'").groupby("series")["basis"].last()
+        given = {
+            "data": "the data",
+            "scenario": f"the scenario '{next(iter(problem.scenarios), '')}'",
+        }
+        sources = (f"{name} from {given.get(basis, basis)}" for name, basis in used.items())
+        text += f" It takes {joined(sources, 4)}."
+    yield text
+
+
+def _held_back(problem: Problem, tables: Tables) -> Iterator[str]:
+    scores = tables["accuracy"].set_index("source")
+    if not {"static", "dynamic"} <= set(scores.index):
+        return
+    static, dynamic = (
+        _figure(row["rmse"]) + ("" if math.isnan(row["mape"]) else f" (MAPE {row['mape']:.2f}%)")
+        for row in (scores.loc["static"], scores.loc["dynamic"])
+    )
+    lead = f"On the held-back data, {problem.span(problem.origin + 1, problem.origin + problem.held_back)},"
+    if problem.formula.is_dynamic:
+        yield (
+            f"{lead} the RMSE is {static} for static forecasts, which see each new outturn, and "
+            f"{dynamic} for dynamic ones, which build on their own earlier values."
+        )
+    else:
+        yield f"{lead} the RMSE is {dynamic}. With no lag of the target, static and dynamic forecasts agree."
+
+
+def _regressor_error(tables: Tables) -> Iterator[str]:
+    if "error_split" not in tables:
+        return
+    ex_ante, known = (
+        (tables["error_split"][name] ** 2).mean() for name in ("ex_ante_error", "from_equation")
+    )
+    meaning = (
+        f"Forecasting them caused {1 - known / ex_ante:.0%} of the ex ante mean squared error."
+        if ex_ante > known
+        else "The errors in forecasting them happened to offset the equation's own."
+    )
+    yield (
+        f"With the regressors forecast by ARIMA instead of known, the RMSE is "
+        f"{_figure(ex_ante**0.5)} against {_figure(known**0.5)}. {meaning}"
+    )
+
+
+def _scenarios(problem: Problem, rows: Tables) -> Iterator[str]:
+    if len(problem.scenarios) > 1 or (problem.scenarios and problem.held_back):
+        ends = (
+            f"{_figure(rows[name]['value'].iloc[-1])} under '{name}'" for name in problem.scenarios
+        )
+        yield f"In {problem.frequency.label(problem.last)}, {problem.target.name} is {joined(ends)}."
+
+
+def _judgement(rows: Tables, tables: Tables) -> Iterator[str]:
+    if "adjusted" not in rows:
+        return
+    change = rows["adjusted"]["value"].to_numpy() - rows["dynamic"]["value"].to_numpy()
+    largest, rmse = int(abs(change).argmax()), tables["accuracy"].set_index("source")["rmse"]
+    text = (
+        f"The add factors move the forecast most in {rows['dynamic']['period'].iloc[largest]}, by "
+        f"{_figure(change[largest])}. They are kept apart, as the source 'adjusted'"
+    )
+    if "adjusted" not in rmse:
+        yield f"{text}, so that `evaluate` can say later whether they helped."
+    else:
+        verdict = "helped" if rmse["adjusted"] < rmse["dynamic"] else "did not help"
+        yield f"{text}, and {verdict}: its RMSE is {_figure(rmse['adjusted'])} against {_figure(rmse['dynamic'])}."
+
+
+def _uncertainty(tables: Tables) -> Iterator[str]:
+    last = tables["uncertainty"].iloc[-1]
+    if not math.isnan(last["shocks"]):
+        regressors = f" and {last['regressors']:.0%} from forecasting the regressors"
+        yield (
+            f"Of the {'ex ante ' * (last['source'] == 'ex_ante')}uncertainty in {last['period']}, "
+            f"{last['shocks']:.0%} comes from shocks, {last['parameters']:.0%} from the estimated "
+            f"coefficients{regressors * bool(last['regressors'])}."
+        )
+
+
+def _residuals(equation: Equation, checks: list[Check], tables: Tables) -> str:
+    if is_exact(equation.fit):
+        return "The equation fits exactly: it is an identity, and there are no residuals to test."
+    fit = tables["fit"].iloc[0]
+    sentences = [
+        f"R-squared is {fit['r_squared']:.4f}, with a standard error of {_figure(fit['std_error'])}."
+    ]
+    passed = []
+    for topic, consequence in _CONSEQUENCES.items():
+        tested = [
+            one for one in checks if one.topic == topic and not math.isnan(one.result.p_value)
+        ]
+        if failed := [one.result.verdict for one in tested if one.rejects]:
+            sentences.append(f"{failed[0][0].upper()}{failed[0][1:]}, {consequence}.")
+        elif tested:
+            passed.append(topic)
+    return " ".join(
+        [*sentences, f"The tests of {joined(passed)} find no fault."] if passed else sentences
+    )
+
+
+def _long_run(equation: Equation, long_run: LongRun, tables: Tables) -> Iterator[str]:
+    test = long_run.cointegration
+    if not long_run.trending or test is None or math.isnan(test.p_value):
+        return
+    if long_run.is_spurious(equation, tables["fit"]["r_squared"].iloc[0]):
+        return
+    names = f"{spelled(long_run.left)} and {joined(map(spelled, long_run.trending))}"
+    finding = "and are cointegrated" if long_run.cointegrated else "but show no long-run relation"
+    text = f"{names} have unit roots {finding} (Engle-Granger {test.statistic:.2f}, {_p(test.p_value)})."
+    causes = [
+        one.result.verdict for one in long_run.checks if one.topic == "causality" and one.rejects
+    ]
+    yield f"{text} Granger causality: {joined(causes, 4) or 'none is significant'}."
+
+
+def _versions(long_run: LongRun, tables: Tables) -> Iterator[str]:
+    if "versions" not in tables or not long_run.cointegrated:
+        return
+    versions = tables["versions"].set_index("source")
+    speed = -tables["ecm"].set_index("term").loc[EQUILIBRIUM_ERROR, "coefficient"]
+    held_back = versions["dynamic_rmse"].notna().all()
+    rmse = versions["dynamic_rmse" if held_back else "fitted_rmse"].map(_figure)
+    closing = (
+        f"closes {speed:.0%} of a gap from equilibrium each period"
+        if speed > 0
+        else "does not return to equilibrium"
+    )
+    yield (
+        f"The error-correction model {closing}. Its "
+        f"{'dynamic RMSE on the held-back data' if held_back else 'RMSE in the sample'} is {rmse['ecm']}, "
+        f"against {rmse['level']} for the level version and {rmse['lagged']} for the lagged one."
+    )

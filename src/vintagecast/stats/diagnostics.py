@@ -1,0 +1,203 @@
+"""Tests of a least-squares fit whose rows are in time order."""
+
+from math import lgamma
+
+import numpy as np
+
+from vintagecast.errors import FitError
+from vintagecast.stats.least_squares import LeastSquares, least_squares
+from vintagecast.stats.result import LEVEL, Array, NotApplicable, TestResult, explained
+
+#: The share of the sample, at each end, in which no break is sought.
+TRIMMING = 0.15
+_EXACT = 1e-10
+_SINGULAR = 1e-9
+
+
+def is_exact(fit: LeastSquares) -> bool:
+    """Whether the residuals are only rounding error."""
+    return bool(np.abs(fit.residuals).max() <= _EXACT * np.abs(fit.x @ fit.coefficients).max())
+
+
+def durbin_watson(fit: LeastSquares) -> float:
+    return float(np.sum(np.diff(fit.residuals) ** 2) / (fit.residuals @ fit.residuals))
+
+
+@explained
+def breusch_godfrey(fit: LeastSquares, lags: int) -> TestResult:
+    """For autocorrelation, valid with lagged outcomes. The estimate is the first autocorrelation."""
+    errors = _residuals(fit)
+    earlier = [np.concatenate([np.zeros(lag), errors])[: len(errors)] for lag in range(1, lags + 1)]
+    left = auxiliary(np.column_stack([fit.x, *earlier]), errors).residuals
+    statistic = len(errors) * (1 - left @ left / (errors @ errors))
+    verdicts = "no significant autocorrelation", "the residuals are autocorrelated"
+    method, estimate = f"Breusch-Godfrey LM, lags: {lags}", errors @ earlier[0] / (errors @ errors)
+    return _chi_squared(fit, method, statistic, lags, verdicts, estimate)
+
+
+@explained
+def breusch_pagan(fit: LeastSquares) -> TestResult:
+    """Koenker's form, which does not assume normal errors."""
+    basis = _basis(fit.x - fit.x.mean(axis=0))
+    if not basis.shape[1]:
+        raise NotApplicable("not tested: there are no regressors", len(fit.x))
+    statistic = _n_r_squared(_residuals(fit) ** 2, basis)
+    verdicts = "no significant heteroskedasticity", "the error variance moves with the regressors"
+    return _chi_squared(fit, "Breusch-Pagan (Koenker) LM", statistic, basis.shape[1], verdicts)
+
+
+@explained
+def arch(fit: LeastSquares, lags: int) -> TestResult:
+    """Engle's test that large errors follow large errors."""
+    squares = _residuals(fit) ** 2
+    rows = squares[np.arange(lags, len(squares))[:, None] - np.arange(lags + 1)]
+    statistic = _n_r_squared(rows[:, 0], rows[:, 1:])
+    verdicts = "no significant clustering of large errors", "large errors come in clusters"
+    return _chi_squared(fit, f"Engle's ARCH LM, lags: {lags}", statistic, lags, verdicts)
+
+
+@explained
+def jarque_bera(fit: LeastSquares) -> TestResult:
+    errors = _residuals(fit)
+    standard = (errors - errors.mean()) / errors.std()
+    skewness, kurtosis = np.mean(standard**3), np.mean(standard**4)
+    statistic = len(errors) / 6 * (skewness**2 + (kurtosis - 3) ** 2 / 4)
+    shape = f"(skewness {skewness:.1f}, kurtosis {kurtosis:.1f})"
+    verdicts = f"consistent with normal errors {shape}", f"the residuals are not normal {shape}"
+    return _chi_squared(fit, "Jarque-Bera", statistic, 2, verdicts)
+
+
+@explained
+def reset(fit: LeastSquares) -> TestResult:
+    """Ramsey's test of the functional form, on the square and cube of the fitted values."""
+    fitted = fit.x @ fit.coefficients
+    powers = (fitted / np.abs(fitted).max())[:, None] ** np.array([2, 3])
+    statistic, p_value = added_terms_test(_residuals(fit), fit.x, powers)
+    verdicts = "no significant nonlinearity", "the relation looks nonlinear"
+    return _result(fit, "Ramsey RESET F", statistic, p_value, verdicts)
+
+
+@explained
+def cusum(fit: LeastSquares) -> TestResult:
+    """Ploberger and Kraemer's test, on the cumulated least-squares residuals."""
+    from scipy.special import kolmogorov
+
+    errors = _residuals(fit)
+    statistic = np.abs(np.cumsum(errors - errors.mean())).max() / np.sqrt(
+        len(errors) * fit.residual_variance
+    )
+    verdicts = "no significant drift in the errors", "the errors drift away from zero for a time"
+    return _result(fit, "OLS-CUSUM", statistic, kolmogorov(statistic), verdicts)
+
+
+@explained
+def quandt_andrews(fit: LeastSquares) -> TestResult:
+    """The largest Chow statistic, in Wald form. The estimate is the first row after that break."""
+    errors, basis = _residuals(fit), _basis(fit.x)
+    n, k = basis.shape
+    edge = max(int(TRIMMING * n), k + 1)
+    if n - 2 * edge < 2:
+        raise NotApplicable("not tested: too few observations for this many terms", n)
+    moments, sums = (
+        basis[: edge - 1].T @ basis[: edge - 1],
+        np.cumsum(basis * errors[:, None], axis=0),
+    )
+    explained_by_break = []
+    for row in range(edge - 1, n - edge):
+        moments += np.outer(basis[row], basis[row])
+        values, vectors = np.linalg.eigh(moments - moments @ moments)
+        free = values > _SINGULAR
+        explained_by_break.append(
+            (np.sum((sums[row] @ vectors[:, free]) ** 2 / values[free]), free.sum(), row + 1)
+        )
+    gain, tested, first_after = max(explained_by_break)
+    statistic = gain / max(errors @ errors - gain, _EXACT * gain) * (n - k - tested)
+    verdicts = "no significant break in the coefficients", "the coefficients are not stable"
+    p_value = sup_wald_p_value(statistic, max(tested, 1), edge / n)
+    return _result(fit, "Quandt-Andrews sup-Wald", statistic, p_value, verdicts, first_after)
+
+
+def sup_wald_p_value(statistic: float, restrictions: int, trimming: float) -> float:
+    """DeLong's approximation to the upper tail, held at its peak below that."""
+    span, half = 2 * np.log(1 / trimming - 1), restrictions / 2
+    at = np.maximum(statistic, restrictions) + np.linspace(0, 5 + 3 * half**0.5, 100)
+    density = np.exp(half * np.log(at / 2) - at / 2 - lgamma(half))
+    return float(min(np.max(density * ((1 - restrictions / at) * span + 2 / at)), 1))
+
+
+@explained
+def chow_forecast(fit: LeastSquares, x: Array, y: Array) -> TestResult:
+    """Test that the held-back rows `x`, `y` obey the fitted equation."""
+    from scipy.special import fdtrc
+
+    within = _residuals(fit)
+    if not len(y):
+        raise NotApplicable("not tested: no data are held back", 0)
+    errors, sums = y - x @ fit.coefficients, np.eye(len(y)) + x @ fit.bread @ x.T
+    statistic = errors @ np.linalg.solve(sums, errors) / len(y) / (within @ within / fit.dof)
+    p_value = float(fdtrc(len(y), fit.dof, statistic))
+    verdict = "the held-back data " + ("depart from" if p_value < LEVEL else "agree with")
+    return TestResult(
+        len(y), "Chow forecast F", f"{verdict} the equation", np.nan, statistic, p_value
+    )
+
+
+def auxiliary(x: Array, y: Array) -> LeastSquares:
+    """A regression inside a test, which does not apply if this cannot be fitted."""
+    try:
+        return least_squares(x, y)
+    except FitError as error:
+        raise NotApplicable(f"not tested: {error}", len(y)) from None
+
+
+def added_terms_test(y: Array, kept: Array, added: Array) -> tuple[float, float]:
+    """The F statistic and p-value for the `added` columns."""
+    from scipy.special import fdtrc
+
+    full, small = auxiliary(np.column_stack([kept, added]), y), auxiliary(kept, y).residuals
+    gain = small @ small - _residuals(full) @ full.residuals
+    statistic = max(gain, 0) / added.shape[1] / full.residual_variance
+    return float(statistic), float(fdtrc(added.shape[1], full.dof, statistic))
+
+
+def _residuals(fit: LeastSquares) -> Array:
+    if is_exact(fit):
+        raise NotApplicable("not tested: the fit is exact", len(fit.x))
+    return fit.residuals
+
+
+def _basis(x: Array) -> Array:
+    """Orthonormal columns that span the same space."""
+    sizes = np.linalg.norm(x, axis=0)
+    vectors, values, _ = np.linalg.svd(x[:, sizes > 0] / sizes[sizes > 0], full_matrices=False)
+    return vectors[:, values > _EXACT]
+
+
+def _n_r_squared(y: Array, x: Array) -> float:
+    left = auxiliary(np.column_stack([np.ones(len(y)), x]), y).residuals
+    return float(len(y) * (1 - left.var() / y.var()))
+
+
+def _chi_squared(
+    fit: LeastSquares,
+    method: str,
+    statistic: float,
+    dof: int,
+    verdicts: tuple[str, str],
+    estimate: float = np.nan,
+) -> TestResult:
+    from scipy.special import chdtrc
+
+    return _result(fit, method, statistic, chdtrc(dof, max(statistic, 0)), verdicts, estimate)
+
+
+def _result(
+    fit: LeastSquares,
+    method: str,
+    statistic: float,
+    p_value: float,
+    verdicts: tuple[str, str],
+    estimate: float = np.nan,
+) -> TestResult:
+    figures = map(float, (estimate, statistic, p_value))
+    return TestResult(len(fit.x), method, verdicts[bool(p_value < LEVEL)], *figures)
