@@ -1,0 +1,152 @@
+"""The whole audit of one forecaster's record."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from vintagecast.auditing import rivals, slopes
+from vintagecast.auditing.conclusions import conclusions
+from vintagecast.auditing.contests import contest_board, contest_table, errors_over_time
+from vintagecast.auditing.evidence import Evidence, predictors_of, timing_facts
+from vintagecast.auditing.knowledge import Knowledge
+from vintagecast.auditing.predictors import Predictor
+from vintagecast.auditing.record import FEWEST_PERIODS, FEWEST_ROWS, Record
+from vintagecast.auditing.repair import repaired
+from vintagecast.auditing.revisions import revision_table
+from vintagecast.auditing.settings import LASSO, NULL_MODEL, REPAIRED, RIVALS, SHRUNK, Settings
+from vintagecast.auditing.signals import signals
+from vintagecast.auditing.simulation import simulate
+from vintagecast.auditing.trust import trust_table
+from vintagecast.auditing.views import entity_views
+from vintagecast.auditing.weights import weigh
+from vintagecast.core.findings import Findings
+from vintagecast.core.forecasts import Forecasts, spelled
+from vintagecast.core.names import find_name
+from vintagecast.core.transforms import Transform
+from vintagecast.errors import InputError
+from vintagecast.evaluation.pairing import Pairs, pair
+from vintagecast.evaluation.scoreboard import findings_of
+from vintagecast.evaluation.settings import Scoring
+from vintagecast.evaluation.wording import counted, joined
+
+
+def audit(evidence: Evidence, settings: Settings) -> Findings:
+    """Every source gets slopes and revisions. One gets the contests, weights and repair."""
+    scoring = settings.scoring
+    supplied = pair(evidence.forecasts, evidence.actuals, scoring)
+    source = _audited_source(supplied, settings.source)
+    record = _record(evidence, source, scoring)
+    own_past, given = predictors_of(evidence, record)
+    forecasts, repair_weights = _with_rivals(record, own_past, given)
+
+    benchmark = NULL_MODEL if NULL_MODEL in forecasts.sources else None
+    contest = replace(scoring, round=None, added=RIVALS, benchmark=benchmark)
+    board = contest_board(pair(forecasts, evidence.actuals, contest), contest)
+    scored = findings_of(board)
+    slope_tests, slope_notes = _slopes(evidence, supplied, settings)
+    tests, contests = pd.concat([slope_tests, board.tests], ignore_index=True), contest_table(board)
+    tables = {
+        "trust": trust_table(source, board.accuracy, tests, contests),
+        **scored.tables,
+        "tests": tests,
+        "contests": contests,
+        "errors_over_time": spelled(errors_over_time(board.pairs, scoring)),
+        "revisions": revision_table(supplied, scoring.groups),
+        "repair_weights": spelled(repair_weights),
+        "simulation": simulate(scoring.seed),
+    }
+    notes = [*supplied.notes, *slope_notes, *_notes(supplied, source, record, forecasts)]
+    if evidence.predictors and settings.draws:
+        rows = _outcomes(supplied, source, record, settings.compound)
+        found, faults = weigh(rows, [*own_past, *given], settings)
+        tables |= found
+        notes += faults
+    facts = {"Forecaster": source} | scored.facts | timing_facts(evidence, record)
+    views = entity_views(board.pairs, source)
+    return Findings(tables, views, conclusions(source, tables), notes, facts)
+
+
+def _audited_source(supplied: Pairs, wanted: str | None) -> str:
+    if taken := set(RIVALS).intersection(supplied.table["source"].unique()):
+        raise InputError(
+            f"The forecasts have a source named '{min(taken)}', a name that the audit gives to one "
+            "of its own. Rename or remove it."
+        )
+    counts = supplied.scored["source"].value_counts()
+    if counts.empty:
+        raise InputError(" ".join(["No forecast has an outturn to audit.", *supplied.notes]))
+    return counts.idxmax() if wanted is None else find_name(wanted, counts.index, "--source")
+
+
+def _record(evidence: Evidence, source: str, scoring: Scoring) -> Record:
+    """All of a source's forecasts: models also learn from those before `--start`."""
+    whole = pair(evidence.forecasts, evidence.actuals, Scoring(release=scoring.release))
+    earlier = {one.info.entity: one for one in evidence.history}
+    histories = evidence.actuals.panel(evidence.target)
+    knowledge = Knowledge(histories, Transform(whole.unit), scoring, earlier)
+    return Record.of(whole.table[whole.table["source"] == source], knowledge, scoring)
+
+
+def _with_rivals(
+    record: Record, own_past: list[Predictor], given: list[Predictor]
+) -> tuple[Forecasts, pd.DataFrame]:
+    lasso = rivals.lasso(record, [*own_past, *given])
+    repair, weights = repaired(record, signals(record, lasso, given))
+    made = record.rows[["series", "entity", "unit", "origin", "period", "frequency", "round"]]
+    made = made.assign(steps=record.rows["steps"], conditional=record.rows["conditional"])
+    parts = [
+        record.rows,
+        made.assign(source=NULL_MODEL, value=rivals.null_model(record)),
+        made.assign(source=SHRUNK, value=rivals.shrunk(record)),
+        made.assign(source=LASSO, value=lasso),
+        made.assign(source=REPAIRED, **repair),
+    ]
+    return Forecasts.of(pd.concat(parts, ignore_index=True)), weights
+
+
+def _slopes(evidence: Evidence, pairs: Pairs, settings: Settings) -> tuple[pd.DataFrame, list[str]]:
+    scoring, limit, trim = settings.scoring, settings.slope_max_error, settings.slope_trim
+    notes = []
+    if limit or trim:
+        pairs = pair(
+            evidence.forecasts, evidence.actuals, replace(scoring, clip=None, max_error=None)
+        )
+        rules = [f"errors above {limit:g}"] if limit else []
+        rules += [f"the largest {trim:g}% of cumulative errors"] if trim else []
+        notes.append(f"The Copas slopes use unclipped values and leave out only {joined(rules)}.")
+    samples = {
+        "copas": slopes.without_errors_above(pairs, limit),
+        "copas_cumulative": slopes.without_largest_errors(
+            slopes.cumulated(pairs, settings.compound), trim
+        ),
+    }
+    tables = [slopes.slope_tests(sample, scoring, name) for name, sample in samples.items()]
+    return pd.concat(tables, ignore_index=True), notes
+
+
+def _outcomes(supplied: Pairs, source: str, record: Record, compound: bool) -> pd.DataFrame:
+    rows = pd.concat(
+        [
+            slopes.cumulated(supplied, compound).table.assign(outcome="cumulative"),
+            supplied.scored.assign(outcome="single"),
+        ]
+    )
+    occasions = record.occasions.reset_index(names="occasion")
+    rows = rows[rows["source"] == source].merge(occasions, on=["entity", "origin"])
+    return rows.assign(year=rows["made_in"] // supplied.frequency.per_year)
+
+
+def _notes(supplied: Pairs, source: str, record: Record, forecasts: Forecasts) -> list[str]:
+    notes = []
+    if others := sorted(set(supplied.scored["source"].unique()) - {source}):
+        notes.append(
+            f"The contests and the repair are for {source}; {joined(others)} got slopes and "
+            "revisions only. Choose another with --source."
+        )
+    if missing := len(record.rows) - int((forecasts.table["source"] == REPAIRED).sum()):
+        notes.append(
+            f"Not repaired: {counted(missing, 'early forecast')}. A model needs {FEWEST_ROWS} "
+            f"published outturns from {FEWEST_PERIODS} periods at the same horizon. Each rival is "
+            f"compared with {source} on the targets that both forecast."
+        )
+    return notes

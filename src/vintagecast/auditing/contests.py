@@ -1,0 +1,89 @@
+"""The forecaster against each rival, on the targets that both forecast."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from vintagecast.auditing.revisions import by_group
+from vintagecast.evaluation.board import Board, board_of
+from vintagecast.evaluation.cells import LABELS, Cell, Rows, Test
+from vintagecast.evaluation.pairing import Pairs
+from vintagecast.evaluation.roles import Roles
+from vintagecast.evaluation.settings import Scoring
+from vintagecast.evaluation.verdicts import overlapping
+from vintagecast.stats import TestResult, least_squares
+from vintagecast.stats.comparison import loss_difference
+from vintagecast.stats.result import NotApplicable, explained
+from vintagecast.stats.sample import Estimate
+
+_FEWEST_CLUSTERS = 8
+_FIGURES = ["n", "mse", "rival_mse", "mse_ratio", "dispersion", "rival_dispersion"]
+
+
+def contest_board(pairs: Pairs, scoring: Scoring) -> Board:
+    """In a panel `diebold_mariano` is the paper's test, and the usual one is named `_robust`."""
+    if pairs.scored["entity"].nunique() < 2:
+        return board_of(pairs, scoring)
+    board = board_of(pairs, scoring, together=[_clustered_tests])
+    names = {"diebold_mariano": "diebold_mariano_robust", "clustered": "diebold_mariano"}
+    return replace(board, tests=board.tests.replace({"test": names}))
+
+
+def contest_table(board: Board) -> pd.DataFrame:
+    """MSE and dispersion (the forecasts' standard deviation), with the Diebold-Mariano test.
+
+    `mse_ratio` is the rival's over the forecaster's; `difference`, the forecaster's less the
+    rival's.
+    """
+    records = [
+        {"source": source, "rival": rival, **cell.labels, **rows.leads, **_figures(rows, other)}
+        for cell in board.cells
+        for source, rival, rows, other in overlapping(cell, board.roles)
+    ]
+    table = pd.DataFrame(records, columns=["source", "rival", *LABELS, *_FIGURES])
+    tests = board.tests[board.tests["test"] == "diebold_mariano"]
+    tests = tests.rename(columns={"benchmark": "rival"})
+    key = ["rival", "group", "sample", "round", "horizon"]
+    table = table.assign(difference=table["mse"] - table["rival_mse"])
+    return table.merge(tests[[*key, "statistic", "p_value"]], how="left", on=key)
+
+
+def errors_over_time(pairs: Pairs, scoring: Scoring) -> pd.DataFrame:
+    """Each source's MSE for each target period."""
+    rows = pairs.scored.sort_values(["horizon", "period"], kind="stable")
+    labels = ["source", "round", "horizon", "period", "frequency"]
+    rows = rows[["entity", *labels]].assign(mse=(rows["actual"] - rows["value"]) ** 2)
+    cells = by_group(rows, scoring.groups).groupby(["group", *labels], sort=False)["mse"]
+    return cells.agg(n="size", mse="mean").reset_index()
+
+
+def _figures(rows: Rows, rival: Rows) -> dict[str, float]:
+    own, other = (np.mean((one["actual"] - one["value"]) ** 2) for one in (rows, rival))
+    spreads = rows["value"].std(), rival["value"].std()
+    figures = len(rows), own, other, other / own if own else np.nan, *spreads
+    return dict(zip(_FIGURES, figures, strict=True))
+
+
+def _clustered_tests(cell: Cell, roles: Roles, scoring: Scoring) -> Iterator[Test]:
+    for source, rival, rows, other in overlapping(cell, roles):
+        yield Test("clustered", source, rival, rows, _clustered(rows, other, source, rival))
+
+
+@explained
+def _clustered(rows: Rows, other: Rows, source: str, rival: str) -> TestResult:
+    difference = loss_difference(rows["actual"], rows["value"], other["value"])
+    mean, periods = difference.mean(), len(np.unique(rows["period"]))
+    if periods < _FEWEST_CLUSTERS:
+        reason = f"too few data: {periods} periods, where the test needs {_FEWEST_CLUSTERS}"
+        raise NotApplicable(reason, len(rows), mean)
+    fit = least_squares(np.ones(len(rows)), difference)
+    (error,) = fit.standard_errors("cluster", clusters=rows["period"])
+    if not error > 0:
+        raise NotApplicable("not tested: the difference in loss never varies", len(rows), mean)
+    return Estimate(mean, error, periods - 1, len(rows), "clustered by target period").judge(
+        none="no significant difference",
+        above=f"{source} is less accurate than {rival}",
+        below=f"{source} is more accurate than {rival}",
+    )

@@ -1,0 +1,112 @@
+"""Copas's test: the slope of outturns on forecasts is below one if the forecasts overfit."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from vintagecast.core.transforms import Transform
+from vintagecast.errors import FitError
+from vintagecast.evaluation.cells import Cell, Rows, Test, cells_of
+from vintagecast.evaluation.pairing import Pairs
+from vintagecast.evaluation.roles import Roles, roles_of
+from vintagecast.evaluation.settings import Scoring
+from vintagecast.evaluation.verdicts import tests_table, timing
+from vintagecast.stats import TestResult, least_squares
+from vintagecast.stats.least_squares import LeastSquares
+from vintagecast.stats.result import NotApplicable, explained
+from vintagecast.stats.sample import ROUNDING, Estimate, observe
+
+_FEWEST_PAIRS, _FEWEST_CLUSTERS = 8, 15
+
+
+def slope_tests(pairs: Pairs, scoring: Scoring, name: str) -> pd.DataFrame:
+    """The test `name` for every source, round, horizon and group.
+
+    A panel gets the paper's errors, and under `NAME_robust` ones that allow for common shocks
+    and overlapping horizons. One series gets the latter alone, under `name`.
+    """
+    is_panel = pairs.scored["entity"].nunique() > 1
+
+    def battery(cell: Cell, roles: Roles, scoring: Scoring) -> Iterator[Test]:
+        for source in cell.rows:
+            rows = cell.own(source)
+            if is_panel:
+                yield Test(name, source, "", rows, _copas(rows, scoring, dependent=False))
+            robust = _copas(rows, scoring, dependent=True)
+            yield Test(f"{name}_robust" if is_panel else name, source, "", rows, robust)
+
+    scoring = replace(scoring, benchmark=None)
+    roles = roles_of(pairs, scoring)
+    return tests_table(cells_of(pairs, roles, scoring, {}), roles, scoring, [battery], [])
+
+
+def cumulated(pairs: Pairs, compound: bool) -> Pairs:
+    """Forecasts and outturns added up, or compounded, along each unbroken path from an origin."""
+    path = ["source", "entity", "origin"]
+    rows = pairs.table.sort_values([*path, "horizon"])
+    starts = rows.groupby(path)["horizon"].min().groupby("source").median().astype(int)
+    rows = rows.assign(place=rows["horizon"] - rows["source"].map(starts))
+    rows = rows[(rows["left_out"] == "") & (rows["place"] >= 0)]
+    rows = rows[rows["place"] == rows.groupby(path).cumcount()]
+    values, paths = rows[["value", "actual"]], rows.groupby(path).ngroup()
+    if compound:
+        root = 1 / pairs.frequency.per_year if pairs.unit == Transform.ANNUALISED else 1
+        totals = 100 * ((1 + values / 100).clip(lower=0) ** root).groupby(paths).cumprod() - 100
+    else:
+        totals = values.groupby(paths).cumsum()
+    return replace(pairs, table=rows.assign(**totals))
+
+
+def without_errors_above(pairs: Pairs, limit: float | None) -> Pairs:
+    rows = pairs.scored
+    return replace(pairs, table=rows[_errors(rows) <= (limit or np.inf)])
+
+
+def without_largest_errors(pairs: Pairs, percent: float | None) -> Pairs:
+    """Less the top `percent` of each source's absolute errors at each round and horizon."""
+    rows = pairs.scored
+    errors = _errors(rows).groupby([rows["source"], rows["round"], rows["horizon"]])
+    limits = errors.transform("quantile", 1 - (percent or 0) / 100)
+    return replace(pairs, table=rows[_errors(rows) <= limits])
+
+
+def _errors(rows: pd.DataFrame) -> pd.Series:
+    return (rows["actual"] - rows["value"]).abs()
+
+
+@explained
+def _copas(rows: Rows, scoring: Scoring, dependent: bool) -> TestResult:
+    sample, (actual, forecast) = observe(rows["actual"], rows["value"], **timing(scoring, rows))
+    if sample.n < _FEWEST_PAIRS:
+        reason = f"too few data: {sample.n} pairs, where the test needs {_FEWEST_PAIRS}"
+        raise NotApplicable(reason, sample.n)
+    try:
+        fit = least_squares(forecast, actual, intercept=True)
+    except FitError:
+        raise NotApplicable("not tested: the forecast never varies", sample.n) from None
+    slope = fit.coefficients[1]
+    if fit.residual_variance <= ROUNDING**2 * np.mean(actual**2):
+        raise NotApplicable("not tested: the forecast explains every outturn", sample.n, slope)
+    clusters = min(len(np.unique(rows[name])) for name in ("entity", "period"))
+    if not dependent:
+        estimate = Estimate(slope, fit.standard_errors("hc1")[1], fit.dof, sample.n, "HC1")
+    elif clusters >= _FEWEST_CLUSTERS:
+        method = "clustered by entity and by period"
+        estimate = Estimate(slope, _two_way_error(fit, rows), clusters - 1, sample.n, method)
+    else:
+        sample.require(slope)
+        estimate = sample.estimate(slope, sample.variance(fit.influence)[1, 1])
+    return estimate.judge(
+        null=1,
+        none="no significant overfitting",
+        below="overfits: the slope is below one",
+        above="too timid: the slope is above one",
+    )
+
+
+def _two_way_error(fit: LeastSquares, rows: Rows) -> float:
+    """Cameron, Gelbach and Miller's, but never less than clustering one way gives."""
+    one_way = [fit.covariance("cluster", clusters=rows[n])[1, 1] for n in ("entity", "period")]
+    return np.sqrt(max(sum(one_way) - fit.covariance("hc1")[1, 1], *one_way))

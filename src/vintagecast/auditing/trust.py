@@ -1,0 +1,72 @@
+"""How far to trust the forecaster at each horizon, in figures and in words."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from vintagecast.auditing.settings import NULL_MODEL, REPAIRED
+from vintagecast.evaluation.cells import FULL
+from vintagecast.evaluation.wording import figure
+from vintagecast.stats.result import LEVEL
+
+_KEY = ["group", "round", "horizon"]
+#: A slope this close to one calls for no discount, however precisely it is estimated.
+_NEGLIGIBLE = 0.1
+_ADVICE = {
+    (True, False): "Trust it.",
+    (True, True): "Trust it, at a discount.",
+    (False, False): "Use it with care.",
+    (False, True): "Do not take it at face value.",
+}
+
+
+def trust_table(
+    source: str, accuracy: pd.DataFrame, tests: pd.DataFrame, contests: pd.DataFrame
+) -> pd.DataFrame:
+    """Where a panel has enough periods, the slope is judged by its cautious, robust test."""
+
+    def rows_of(table: pd.DataFrame, **wanted: str) -> pd.DataFrame:
+        chosen = (table[list(wanted)] == pd.Series(wanted)).all(axis=1)
+        return table[chosen].set_index(_KEY)
+
+    own = rows_of(accuracy, source=source, sample=FULL)
+    copas, robust = (rows_of(tests, source=source, test=n) for n in ("copas", "copas_robust"))
+    null, repaired = (rows_of(contests, rival=n, sample=FULL) for n in (NULL_MODEL, REPAIRED))
+    table = own[["source", "n", "rmse", "bias"]].assign(
+        bias_p_value=rows_of(tests, source=source, test="bias", sample=FULL)["p_value"],
+        slope=copas["estimate"],
+        slope_p_value=robust["p_value"].reindex(copas.index).fillna(copas["p_value"]),
+        mse_over_null=1 / null["mse_ratio"],
+        null_p_value=null["p_value"],
+        repaired_mse_ratio=repaired["mse_ratio"],
+    )
+    table["overfits"] = (table["slope"] < 1) & (table["slope_p_value"] < LEVEL)
+    table["beats_null"] = (table["mse_over_null"] < 1) & (table["null_p_value"] < LEVEL)
+    return table.assign(advice=list(map(_advice, table.itertuples()))).reset_index()
+
+
+def share_of_mse(ratio: float) -> str:
+    """`8% lower` or `3% higher`."""
+    return f"{abs(ratio - 1):.0%} {'lower' if ratio < 1 else 'higher'}"
+
+
+def _advice(row: Any) -> str:
+    if np.isnan(row.slope_p_value) and np.isnan(row.null_p_value):
+        return "The record cannot show how far to trust it."
+    discount = bool(row.overfits and row.slope < 1 - _NEGLIGIBLE)
+    sentences = [_ADVICE[bool(row.beats_null), discount]]
+    if discount and row.slope > 0:
+        sentences.append(f"Believe about {row.slope:.0%} of its distance from the usual forecast.")
+    elif discount:
+        sentences.append("Higher forecasts have not meant higher outturns.")
+    if row.beats_null:
+        sentences.append(f"Its MSE is {share_of_mse(row.mse_over_null)} than the past average's.")
+    elif row.null_p_value < LEVEL:
+        sentences.append("The past average has been more accurate.")
+    elif row.null_p_value >= LEVEL:
+        sentences.append("It has not clearly beaten the past average.")
+    if row.bias_p_value < LEVEL:
+        side = "low" if row.bias > 0 else "high"
+        sentences.append(f"It has been too {side} by {figure(abs(row.bias))} on average.")
+    return " ".join(sentences)

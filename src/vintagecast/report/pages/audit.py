@@ -1,0 +1,182 @@
+"""The audit's report."""
+
+import pandas as pd
+
+from vintagecast.auditing.settings import LASSO, NULL_MODEL, REPAIRED, SHRUNK
+from vintagecast.core.findings import Findings
+from vintagecast.report.document import Chart, Layer, Report, Section, Table, Text
+from vintagecast.report.pages.audit_weights import simulation, survival, weights
+from vintagecast.report.pages.scoreboard import varying
+
+_NAMES = {
+    NULL_MODEL: "Past average",
+    SHRUNK: "Shrunk",
+    LASSO: "LASSO",
+    REPAIRED: "Repaired",
+}
+_METHOD = (
+    "The tests follow Hellwig (2018), Overfitting in Judgment-based Economic Forecasts, IMF "
+    "Working Paper 18/260. A Copas slope is that of outturns on forecasts. Below one, forecasts "
+    "would have been better closer to their average.",
+    "Four rivals are estimated again at every origin, from outturns published by then. The past "
+    "average (null_model) is the mean over all entities. Shrunk applies the Copas regression. "
+    "The LASSO uses the predictors and never sees the forecast.",
+    "Repaired adds to the forecast a ridge regression's estimate of its error. Held-out target "
+    "periods choose the penalty, how much of the correction to apply, and the bands.",
+)
+
+
+def page(findings: Findings) -> Report:
+    facts = findings.facts
+    sections = [_trust, _entities, _slopes, _contests, _over_time, _revisions, weights, survival]
+    return Report(
+        f"Audit of the forecasts by {facts['Forecaster']}",
+        f"{facts['Series']}, {facts['Target periods']}",
+        [section(findings) for section in [*sections, _repair, simulation]],
+        _METHOD,
+    )
+
+
+def _trust(findings: Findings) -> Section:
+    trust = findings.tables["trust"]
+    columns = {"horizon": "Horizon", "n": "n", "rmse": "RMSE", "slope": "Slope"}
+    columns |= {"repaired_mse_ratio": "Repaired MSE", "advice": "How far to trust it"}
+    note = (
+        "Horizon 0 is the period in which the forecast was made. The slope is one for a forecast "
+        "that does not overfit. The repaired MSE is relative to the original's."
+    )
+    select = varying(trust, "group", "round")
+    table = Table("By horizon", trust, columns, select, note=note, headline=True)
+    return Section("How far to trust the forecasts", [table])
+
+
+def _entities(findings: Findings) -> Section:
+    newest, past, outturns = (findings.views[name] for name in ("newest", "past", "outturns"))
+    source, unit = findings.facts["Forecaster"], findings.facts["Unit"]
+    entity = varying(newest, "entity")
+
+    def layers(rows: pd.DataFrame, mark: str) -> list[Layer]:
+        repaired = rows.dropna(subset=REPAIRED)
+        return [
+            Layer("band", repaired, "period", "q10", upper="q90", name="Repaired"),
+            Layer("line", outturns, "period", "actual", name="Outturn", tone="ink"),
+            Layer(mark, rows, "period", "value", name=source),  # type: ignore[arg-type]
+            Layer(mark, repaired, "period", REPAIRED, name="Repaired"),  # type: ignore[arg-type]
+        ]
+
+    columns = {"period": "Period", "origin": "Made on", "value": "Forecast", REPAIRED: "Repaired"}
+    columns |= {"q10": "80% band, from", "q90": "to"}
+    return Section(
+        "Country by country" if entity else "The repaired forecast",
+        [
+            Chart(
+                "newest_round",
+                "The newest round, repaired, with its 80% band",
+                layers(newest, "line+points"),
+                y_title=unit,
+                select=entity,
+            ),
+            Table("The newest round", newest, columns, entity),
+            Chart(
+                "past_rounds",
+                "Past forecasts at one horizon, and their repair at the time",
+                layers(past, "line"),
+                y_title=unit,
+                select=[*entity, *varying(past, "horizon")],
+            ),
+        ],
+    )
+
+
+def _slopes(findings: Findings) -> Section:
+    tests = findings.tables["tests"]
+    blocks: list[Chart | Table] = []
+    for name, title in (("copas", "single periods"), ("copas_cumulative", "cumulative paths")):
+        rows = tests[(tests["test"] == name) & tests["estimate"].notna()]
+        select = varying(rows, "source", "group", "round")
+        band = Layer(
+            "band", rows.dropna(subset="low"), "horizon", "low", upper="high", name="Slope"
+        )
+        layers = [band, Layer("line+points", rows, "horizon", "estimate", name="Slope")]
+        heading = f"Slope of outturns on forecasts, with its 95% interval: {title}"
+        blocks.append(Chart(name, heading, layers, "Horizon", "Slope", select, rules=[1]))
+    rows = tests[tests["test"].isin(["copas", "copas_robust"])]
+    columns = {"horizon": "Horizon", "n": "n", "estimate": "Slope", "p_value": "p-value"}
+    columns |= {"verdict": "Verdict", "method": "Standard errors"}
+    select = varying(rows, "source", "group", "round")
+    blocks.append(Table("Copas tests, single periods", rows, columns, select, {"estimate": 3}))
+    return Section("Do the forecasts overfit?", blocks)
+
+
+def _contests(findings: Findings) -> Section:
+    contests = findings.tables["contests"].replace({"rival": _NAMES})
+    contests = contests.sort_values("rival", kind="stable")
+    accuracy = findings.tables["accuracy"]
+    source, select = findings.facts["Forecaster"], varying(contests, "group", "sample", "round")
+    widest = contests.sort_values(["horizon", "n"]).drop_duplicates(
+        [*select, "horizon"], keep="last"
+    )
+    ratios = Layer("line+points", contests, "horizon", "mse_ratio", by="rival")
+    spreads = [
+        Layer("line+points", widest, "horizon", "dispersion", name=source, tone="ink"),
+        Layer("line+points", contests, "horizon", "rival_dispersion", by="rival"),
+    ]
+    columns = {"rival": "Rival", "horizon": "Horizon", "n": "n", "mse": f"MSE, {source}"}
+    columns |= {"rival_mse": "MSE, rival", "difference": "Difference", "statistic": "t"}
+    columns |= {"p_value": "p-value"}
+    note = (
+        f"Each rival is compared on the targets that both forecast. A negative difference favours "
+        f"{source}. In a panel, the test is clustered by target period."
+    )
+    bands = {"horizon": "Horizon", "n": "n"}
+    bands |= {f"coverage_{share}": f"{share}% band" for share in (50, 80, 90)}
+    return Section(
+        "Against simple rivals, out of sample",
+        [
+            Chart("contests", f"MSE over that of {source}", [ratios], "Horizon", "", select, [1]),
+            Chart("dispersion", "Standard deviation of forecasts", spreads, "Horizon", "", select),
+            Table("Diebold-Mariano tests", contests, columns, select, note=note),
+            Table(
+                "Share of outturns inside the repaired forecast's bands",
+                accuracy[accuracy["source"] == REPAIRED],
+                bands,
+                select,
+            ),
+        ],
+    )
+
+
+def _over_time(findings: Findings) -> Section:
+    errors = findings.tables["errors_over_time"].replace({"source": _NAMES})
+    layer = Layer("line", errors, "period", "mse", by="source")
+    select = varying(errors, "group", "round", "horizon")
+    chart = Chart("mse_over_time", "MSE by target period", [layer], y_title="MSE", select=select)
+    return Section("Errors over time", [chart])
+
+
+def _revisions(findings: Findings) -> Section:
+    rows = findings.tables["revisions"]
+    layers = [
+        Layer("bar", rows, "horizon", "mean_squared_revision", name="Mean squared revision"),
+        Layer("bar", rows, "horizon", "fall_in_mse", name="Fall in MSE"),
+    ]
+    chart = Chart(
+        "revisions",
+        "The size of each revision, and the accuracy that it bought",
+        layers,
+        "Horizon after the revision",
+        select=varying(rows, "source", "group", "round"),
+        note="The bars match where a revision is all news. The gap between them is noise.",
+    )
+    return Section("Do revisions add information?", [chart])
+
+
+def _repair(findings: Findings) -> Section:
+    rows = findings.tables["repair_weights"]
+    columns = {"signal": "Signal", "weight": "Weight", "trust": "Share of the correction applied"}
+    text = Text(
+        "The repair adds up these signals, each measured from its usual value. A negative weight "
+        "on the forecast itself is shrinkage; the constants remove bias."
+    )
+    table = Table("Latest weights", rows, columns, varying(rows, "round", "horizon"), {"weight": 3})
+    return Section("Inside the repair", [text, table] if len(rows) else [])

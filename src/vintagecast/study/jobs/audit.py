@@ -1,0 +1,124 @@
+"""The audit: read a record, its outturns and any predictors, then test and repair it."""
+
+from dataclasses import replace
+
+from vintagecast.auditing.audit import audit
+from vintagecast.auditing.evidence import Evidence
+from vintagecast.auditing.outlook import GROWTH
+from vintagecast.auditing.settings import Settings
+from vintagecast.core.archive import Archive
+from vintagecast.core.forecasts import Forecasts
+from vintagecast.core.names import find_name, match_name
+from vintagecast.core.transforms import Transform
+from vintagecast.errors import InputError, listing
+from vintagecast.evaluation.aggregation import at_frequency_of
+from vintagecast.evaluation.alignment import align, implied_transform
+from vintagecast.sources.publishers.income_groups import FIRST_YEAR, LAST_YEAR, income_groups
+from vintagecast.study.commands.audit import Audit
+from vintagecast.study.loader import Loader
+from vintagecast.study.result import Result
+from vintagecast.study.scoring import scoring_of
+
+
+def run(study: Audit) -> Result:
+    scoring = scoring_of(study, {})
+    loader = Loader(study)
+    evidence = _evidence(study, loader)
+    groups = (
+        loader.groups(study.groups) if study.groups else _income_groups(study, evidence, loader)
+    )
+    settings = Settings(
+        replace(scoring, groups=groups),
+        study.workers,
+        study.source,
+        study.draws,
+        study.resample,
+        study.cumulate == "compound",
+        study.slope_max_error,
+        study.slope_trim,
+    )
+    findings = audit(evidence, settings)
+    findings.notes += loader.notes
+    return Result(study, findings, loader.fingerprints)
+
+
+def _evidence(study: Audit, loader: Loader) -> Evidence:
+    hint = [study.target] if study.target else None
+    record = loader.load(study.forecasts, "forecasts" if study.actuals else "any", hint)
+    if not record.forecasts:
+        raise InputError("The record holds no forecasts. Give a table of origin, period and value.")
+    hint = hint or [name for name in record.forecasts.table["series"].unique() if name] or None
+    actuals = loader.load(study.actuals, "data", hint).archive if study.actuals else record.archive
+    if not actuals:
+        raise InputError("The record holds no outturns. Give them with --actuals.")
+    given = loader.load(study.predictors, "any") if study.predictors else None
+    if given and not given.archive:
+        raise InputError("--predictors holds no data. Give a table with a period column.")
+    actuals, predictors = _lagged(study, actuals, given.archive if given else Archive())
+
+    target = _target(study, record.forecasts, actuals, loader)
+    actuals, notes = at_frequency_of(record.forecasts, actuals.select([target]), target)
+    loader.notes += notes
+    transform = Transform(study.transform or implied_transform(record.forecasts, target) or "level")
+    forecasts = align(record.forecasts, actuals, target, transform, study.forecasts_in)
+    if study.entity:
+        panel = actuals.panel(target)
+        kept = [find_name(name, panel, "--entity") for name in study.entity]
+        actuals = Archive(panel[name] for name in set(kept))
+        forecasts = forecasts.where(forecasts.table["entity"].isin(kept))
+    projections = given.forecasts if given else Forecasts.join([])
+    history = _history(study, loader, actuals, target)
+    return Evidence(forecasts, actuals, predictors, projections, history)
+
+
+def _lagged(study: Audit, *archives: Archive) -> list[Archive]:
+    """Each archive with the part of `--lag` that names its series."""
+    names = sorted({name for archive in archives for name in archive.names})
+    lags = {find_name(name, names, "--lag series"): study.lag[name] for name in study.lag}
+    owned = ({name: lags[name] for name in lags if name in one.names} for one in archives)
+    return [
+        Loader(replace(study, lag=own)).lagged(one)
+        for own, one in zip(owned, archives, strict=True)
+    ]
+
+
+def _target(study: Audit, forecasts: Forecasts, actuals: Archive, loader: Loader) -> str:
+    """The one series that both hold; of the World Economic Outlook's several, growth."""
+    forecast = forecasts.table["series"].unique()
+    shared = [name for name in actuals.names if match_name(name, forecast)]
+    if study.target or not shared:
+        return actuals.find(study.target)
+    if len(shared) == 1:
+        return shared[0]
+    if growth := match_name(GROWTH, shared):
+        loader.notes.append(f"Growth is audited. --target can choose from: {listing(shared)}.")
+        return growth
+    raise InputError(f"The record covers {listing(shared)}. Name one with --target.")
+
+
+def _history(study: Audit, loader: Loader, actuals: Archive, target: str) -> Archive:
+    if not study.history:
+        return Archive()
+    archive = loader.load(study.history, "data").archive
+    name = archive.names[0] if len(archive.names) == 1 else archive.find(target, "--history")
+    own = actuals.panel(target)
+    frequency = next(iter(own.values())).info.frequency
+    panel = archive.panel(name)
+    usable = [one for key, one in panel.items() if key in own and one.info.frequency is frequency]
+    if not usable:
+        raise InputError(f"--history must hold {frequency} values for the entities of --actuals.")
+    return Archive(usable)
+
+
+def _income_groups(study: Audit, evidence: Evidence, loader: Loader) -> dict[str, str]:
+    """The IMF's, for a panel most of whose entities are country codes."""
+    entities = evidence.forecasts.table["entity"].unique()
+    year = min(max(study.groups_year or LAST_YEAR, FIRST_YEAR), LAST_YEAR)
+    groups = income_groups(entities, year)
+    if len(set(groups.values())) < 2 or 2 * len(groups) <= len(entities):
+        return {}
+    loader.notes.append(
+        f"Income groups are the IMF's of {year}; low income means eligible for concessional "
+        "lending. Use --groups-year or --groups for others."
+    )
+    return groups
