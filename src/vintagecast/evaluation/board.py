@@ -10,10 +10,10 @@ import pandas as pd
 from vintagecast.core.arrays import Bools, Ints
 from vintagecast.core.periods import Span
 from vintagecast.evaluation import verdicts
-from vintagecast.evaluation.cells import ALL, Cell, cells_of
+from vintagecast.evaluation.cells import ALL, FULL, OWN, Cell, cells_of, mostly_disjoint
 from vintagecast.evaluation.influence import Dominant, dominant_periods
 from vintagecast.evaluation.pairing import Pairs
-from vintagecast.evaluation.roles import Roles, roles_of
+from vintagecast.evaluation.roles import FEW_SOURCES, Roles, roles_of
 from vintagecast.evaluation.scores import accuracy_table
 from vintagecast.evaluation.settings import Scoring
 from vintagecast.evaluation.wording import cells_named
@@ -29,15 +29,33 @@ class Board:
     accuracy: pd.DataFrame
     tests: pd.DataFrame
 
+    @property
+    def score(self) -> str:
+        return "Brier score" if self.pairs.is_event else "RMSE"
+
+    @property
+    def power(self) -> int:
+        """The score is the RMSE to this power."""
+        return 2 if self.pairs.is_event else 1
+
+    @cached_property
+    def lacks_common_sample(self) -> bool:
+        return mostly_disjoint(self.cells)
+
+    @property
+    def is_crowd(self) -> bool:
+        """Too many sources, with too little in common, to single any out."""
+        return self.lacks_common_sample and len(self.roles.supplied) > FEW_SOURCES
+
     @cached_property
     def headline(self) -> pd.DataFrame:
         """Accuracy over all entities and periods."""
         overall = self.accuracy[self.accuracy["group"] == ALL]
-        return overall[overall["sample"].isin(overall["sample"].iloc[:1])]
+        return overall[overall["sample"] == (OWN if self.lacks_common_sample else FULL)]
 
     @cached_property
     def _headline_tests(self) -> dict[str, pd.DataFrame]:
-        samples = {"full", *self.headline["sample"].iloc[:1]}
+        samples = [FULL, OWN] if self.lacks_common_sample else [FULL]
         tests = self.tests[(self.tests["group"] == ALL) & self.tests["sample"].isin(samples)]
         return dict(iter(tests.groupby("test")))
 
@@ -59,9 +77,7 @@ def board_of(
 ) -> Board:
     """Score the pairs, with the usual tests and any further ones."""
     roles = roles_of(pairs, scoring)
-    scored = pairs.scored
-    supplied = scored[scored["source"].isin(roles.supplied)]
-    dominant = None if pairs.is_event else dominant_periods(supplied, pairs.frequency)
+    dominant = None if pairs.is_event else dominant_periods(pairs.scored, roles, pairs.frequency)
     samples = {_span_name(span): _inside(span, pairs) for span in scoring.subperiods}
     if dominant:
         samples[dominant.sample] = lambda periods: ~np.isin(periods, dominant.periods)

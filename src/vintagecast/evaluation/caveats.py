@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from vintagecast.evaluation.cells import OWN, Cell, Rows
+from vintagecast.evaluation.cells import OWN, Cell, Rows, mostly_disjoint
 from vintagecast.evaluation.roles import Roles
 from vintagecast.evaluation.verdicts import overlapping
 from vintagecast.evaluation.wording import counted, joined
@@ -28,12 +28,11 @@ def caveats(cells: Sequence[Cell], roles: Roles) -> list[str]:
 
 
 def _dropped(cells: Sequence[Cell], roles: Roles) -> Iterator[str]:
-    if not any(cell.common.any() for cell in cells):
-        if cells:
-            yield (
-                f"The {len(roles.supplied)} sources have no target in common. Each is scored on "
-                "its own sample, so compare their ratios to the benchmark rather than their errors."
-            )
+    if mostly_disjoint(cells):
+        yield (
+            "Without a common sample, each source is scored on its own, so compare their ratios "
+            "to the benchmark rather than their errors. --source picks a few to rank."
+        )
         return
     kept, dropped = defaultdict(list), defaultdict(list)
     for cell in cells:

@@ -1,6 +1,6 @@
 """The samples on which sources are scored: one for each round, horizon, group and sub-period."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -116,6 +116,12 @@ def cells_of(pairs: Pairs, roles: Roles, scoring: Scoring, samples: Samples) -> 
             group_order.index(c.labels["group"]),
         ),
     )
+
+
+def mostly_disjoint(cells: Sequence[Cell]) -> bool:
+    """Whether most targets lie in cells that have no common sample, as in a panel survey."""
+    sizes = [(len(cell.period), cell.common.any()) for cell in cells if cell.is_headline]
+    return sum(-size if shared else size for size, shared in sizes) > 0
 
 
 def _slots(scored: pd.DataFrame, by: str) -> Iterator[tuple[str, Ints]]:

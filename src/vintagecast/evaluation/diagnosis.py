@@ -6,69 +6,78 @@ import pandas as pd
 
 from vintagecast.evaluation import conclusions
 from vintagecast.evaluation.board import Board
-from vintagecast.evaluation.conclusions import chance_caveat, significant
+from vintagecast.evaluation.conclusions import fullest, significant, strength
 from vintagecast.evaluation.wording import figure, joined
 
 
 def diagnosis(board: Board, revisions: pd.DataFrame) -> list[str]:
-    """On the one or two sources that matter most: the first in full."""
+    """On the few sources that matter most. Lesser tests speak only on strong evidence."""
     sources = conclusions.leading_sources(board)
+    if board.is_crowd:
+        return [*_crowd(board), *_revisions(revisions)]
     sentences = []
     for source in sources if len(board.roles.supplied) <= len(sources) else sources[:1]:
         sentences += [*conclusions.biases(board, source), *_efficiency(board, source)]
-        if len(sources) <= 2:
-            sentences += [*_events(board, source), *_foreseeable(board, source)]
-            sentences += conclusions.bands(board, source)
+        sentences += [*_events(board, source), *_variables(board, source)]
+        sentences += [*_lesser(board, source), *conclusions.bands(board, source)]
     return [*sentences, *_confidence_set(board), *_revisions(revisions)]
+
+
+def _crowd(board: Board) -> Iterator[str]:
+    for test, fault in (("bias", "biased"), ("efficiency", "inefficient")):
+        rows = board.results(test).dropna(subset="p_value")
+        rows = rows[rows["source"].isin(board.roles.supplied)]
+        if len(rows):
+            yield (
+                f"Of {len(rows):,} tests of one source at one horizon, "
+                f"{len(significant(rows)) / len(rows):.0%} found it {fault}; chance would give 5%."
+            )
 
 
 def _efficiency(board: Board, source: str) -> Iterator[str]:
     rows = board.results("efficiency", source)
     found, tested = significant(rows), rows.dropna(subset="p_value")
+    if tested.empty:
+        return
+    shown = found.nsmallest(1, "p_value") if len(found) else fullest(tested)
+    slope, low, high = shown[["estimate", "low", "high"]].iloc[0]
+    verdict = "showed no significant inefficiency"
     if len(found):
-        worst = found.loc[[found["p_value"].idxmin()]]
-        row = worst.iloc[0]
-        why = "the fault is in the level of its forecasts, not clearly in their swings"
-        if not row["low"] < 1 < row["high"]:
-            why = (
-                f"{board.at(worst)}, outturns moved {row['estimate']:.2f} for each unit that its "
-                f"forecasts moved, so it {'over' if row['estimate'] < 1 else 'under'}reacted"
-            )
-        yield f"{source} was inefficient {board.at(found)}{chance_caveat(found)}: {why}."
-    elif len(tested):
-        row = tested.iloc[0]
-        yield (
-            f"{source} showed no significant inefficiency. The slope of outturns on its forecasts "
-            f"{board.at(tested.iloc[:1])} was {row['estimate']:.2f} ({row['low']:.2f} to "
-            f"{row['high']:.2f}), where 1 is ideal."
-        )
+        verdict = f"was inefficient {board.at(found)}{strength(found)}"
+    habit = ": it overreacted" if high < 1 else ": it underreacted" if low > 1 else ""
+    yield (
+        f"{source} {verdict}. The slope of outturns on its forecasts {board.at(shown)} was "
+        f"{slope:.2f} ({low:.2f} to {high:.2f}), where 1 is ideal{habit if len(found) else ''}."
+    )
 
 
-def _foreseeable(board: Board, source: str) -> Iterator[str]:
-    found = significant(board.results("nordhaus", source))
-    if len(found):
-        habit = "took in news too slowly" if found["estimate"].mean() > 0 else "overreacted to news"
-        yield (
-            f"The revisions of {source} could be predicted from earlier ones {board.at(found)}"
-            f"{chance_caveat(found)}: it {habit}."
-        )
+def _variables(board: Board, source: str) -> Iterator[str]:
     for variable, rows in board.results("blanchard_leigh", source).groupby("benchmark"):
-        found, tested = significant(rows), rows.dropna(subset="p_value")
+        found, shown = significant(rows), fullest(rows)
         if len(found):
             slopes = joined(map(figure, found["estimate"]))
             yield (
                 f"The errors of {source} could have been foreseen from {variable} "
-                f"{board.at(found)} (slope {slopes}){chance_caveat(found)}."
+                f"{board.at(found)}: slope {slopes}{strength(found)}."
             )
         else:
-            first = (tested if len(tested) else rows).iloc[:1]
-            yield f"The errors of {source} {board.at(first)}: {first['verdict'].iloc[0]}."
-    found = significant(board.results("giacomini_rossi", source))
+            yield f"The errors of {source} {board.at(shown)}: {shown['verdict'].iloc[0]}."
+
+
+def _lesser(board: Board, source: str) -> Iterator[str]:
+    found = significant(board.results("nordhaus", source), "p_adjusted")
+    if len(found):
+        habit = "took in news too slowly" if found["estimate"].mean() > 0 else "overreacted to news"
+        yield (
+            f"The revisions of {source} could be predicted from earlier ones {board.at(found)}: "
+            f"it {habit}."
+        )
+    found = significant(board.results("giacomini_rossi", source), "p_adjusted")
     steady = significant(board.results("diebold_mariano", source))
     if len(found) and board.roles.benchmark not in set(steady["benchmark"]):
         yield (
             f"For part of the sample, {source} and {board.roles.benchmark} did differ in accuracy "
-            f"{board.at(found)}{chance_caveat(found)}."
+            f"{board.at(found)}."
         )
 
 
@@ -86,8 +95,9 @@ def _events(board: Board, source: str) -> Iterator[str]:
 
 def _confidence_set(board: Board) -> Iterator[str]:
     rows = significant(board.results("model_confidence_set"))
+    rows = rows[rows["source"].isin(board.roles.supplied)]
     places = {source: board.at(one) for source, one in rows.groupby("source")}
-    if places and len(board.roles.supplied) > 1:
+    if places:
         excluded = "; ".join(f"{source} {where}" for source, where in list(places.items())[:4])
         rest = f"; and {len(places) - 4} more" if len(places) > 4 else ""
         yield f"Ruled out as the best, at 95% confidence: {excluded}{rest}."

@@ -29,7 +29,9 @@ def evidence(board: Board) -> dict[str, pd.DataFrame]:
         "races": [race for cell in cells for race in _races(board, cell.comparable(), supplied)],
     }
     views = {name: _joined(parts) for name, parts in frames.items()}
-    tests = board.tests[board.tests["source"].isin(charted)]
+    tests = board.tests[
+        board.tests["source"].isin(supplied) | board.tests["test"].eq("model_confidence_set")
+    ]
     return views | {"hedgehog": _hedgehog(board, supplied), "tests": tests}
 
 

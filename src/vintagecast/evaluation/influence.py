@@ -7,6 +7,7 @@ import pandas as pd
 
 from vintagecast.core.arrays import Ints
 from vintagecast.core.periods import Frequency
+from vintagecast.evaluation.roles import FEW_SOURCES, Roles
 from vintagecast.evaluation.wording import joined
 
 #: A period is extreme at this many times the usual loss: 3.5 standard deviations, if normal.
@@ -18,29 +19,46 @@ _DECISIVE = 0.4
 
 
 class Dominant(NamedTuple):
-    """Target periods, and their share of the squared error."""
+    """Target periods, and their share of the squared error of the source they weigh on most."""
 
     periods: Ints
-    share: float
     names: str
+    source: str
+    share: float
 
     @property
     def sample(self) -> str:
         return f"without {self.names}"
 
 
-def dominant_periods(scored: pd.DataFrame, frequency: Frequency) -> Dominant | None:
-    """The extreme periods, at most a tenth of all, if they hold much of the squared error."""
-    squared = (scored["actual"] - scored["value"]) ** 2
-    shares = squared / squared.groupby(scored["source"]).transform("sum")
-    by_period = shares.groupby(scored["period"]).agg(["mean", "sum"]).dropna().sort_values("mean")
-    few = int(_FEW * len(by_period))
-    if not few:
+def dominant_periods(scored: pd.DataFrame, roles: Roles, frequency: Frequency) -> Dominant | None:
+    """The few extreme periods that hold much of a supplied source's or the benchmark's loss."""
+    rows = scored.loc[
+        scored["source"].isin([*roles.supplied, roles.benchmark]),
+        ["source", "period", "actual", "value"],
+    ]
+    if len(roles.supplied) > FEW_SOURCES:
+        rows = rows.assign(source="all sources")
+    squared = (rows["actual"] - rows["value"]) ** 2
+    losses = squared.groupby([rows["source"], rows["period"]]).agg(["mean", "sum"])
+    by_source = {str(name): one.droplevel("source") for name, one in losses.groupby("source")}
+    found = {name: _extreme(one) for name, one in by_source.items()}
+    found = {name: periods for name, periods in found.items() if len(periods)}
+    if not found:
         return None
-    usual, largest = by_period["mean"].iloc[:-few].mean(), by_period.iloc[-few:]
-    extreme = largest.loc[largest["mean"] > _EXTREME * usual, "sum"]
-    periods = np.sort(extreme.index[extreme.cumsum() > _NEGLIGIBLE * extreme.sum()].to_numpy())
-    if by_period.loc[periods, "sum"].sum() < _DECISIVE * by_period["sum"].sum():
-        return None
-    share = squared[scored["period"].isin(periods)].sum() / squared.sum()
-    return Dominant(periods, share, joined(frequency.labels(periods)))
+    periods = np.unique(np.concatenate(list(found.values())))
+    sums = {name: by_source[name]["sum"] for name in found}
+    share, source = max(
+        (one.reindex(periods).sum() / one.sum(), name) for name, one in sums.items()
+    )
+    return Dominant(periods, joined(frequency.labels(periods), 16), source, share)
+
+
+def _extreme(losses: pd.DataFrame) -> Ints:
+    few = int(_FEW * len(losses))
+    ordered = losses.sort_values("mean")
+    usual, largest = ordered.iloc[: len(losses) - few], ordered.iloc[len(losses) - few :]
+    extreme = largest.loc[largest["mean"] > _EXTREME * usual["mean"].mean(), "sum"]
+    extreme = extreme[extreme.cumsum() > _NEGLIGIBLE * extreme.sum()]
+    decisive = extreme.sum() >= _DECISIVE * losses["sum"].sum()
+    return extreme.index.to_numpy()[: None if decisive else 0]

@@ -11,6 +11,7 @@ from vintagecast.core.findings import Findings
 from vintagecast.core.quantiles import quantile_columns
 from vintagecast.evaluation import further_tests as tests
 from vintagecast.evaluation.board import board_of
+from vintagecast.evaluation.conclusions import weak_evidence_note
 from vintagecast.evaluation.diagnosis import diagnosis
 from vintagecast.evaluation.evidence import evidence
 from vintagecast.evaluation.pairing import Pairs
@@ -37,6 +38,7 @@ def judge(pairs: Pairs, actuals: Archive, scoring: Scoring) -> Findings:
         findings.tables["entities"] = _by_entity(pairs, scoring)
     findings.views |= evidence(board)
     findings.conclusions += diagnosis(board, revisions)
+    findings.notes += weak_evidence_note(findings.conclusions)
     findings.facts["Forecasters"] = joined(board.roles.supplied)
     if board.roles.added:
         timing = "in real time" if pairs.real else "in pseudo real time"
@@ -48,7 +50,8 @@ def merged(parts: Sequence[Findings]) -> Findings:
     """The findings on several series as one."""
     if len(parts) == 1:
         return parts[0]
-    whole, seen = Findings(), set()
+    shared = [note for note in parts[0].notes if all(note in part.notes for part in parts)]
+    whole, seen = Findings(notes=list(shared)), set()
     for part in parts:
         name = part.facts["Series"]
         if name in seen:  # Its probabilities follow its point forecasts.
@@ -57,7 +60,7 @@ def merged(parts: Sequence[Findings]) -> Findings:
                 frames |= {key: _as_probability(frame) for key, frame in frames.items()}
         seen.add(name)
         whole.conclusions += [f"{name}: {text}" for text in part.conclusions[:_MOST_CONCLUSIONS]]
-        whole.notes += [f"{name}: {text}" for text in part.notes]
+        whole.notes += [f"{name}: {text}" for text in part.notes if text not in shared]
     whole.tables = _stacked([part.tables for part in parts])
     whole.views = _stacked([part.views for part in parts])
     for label in dict.fromkeys(label for part in parts for label in part.facts):

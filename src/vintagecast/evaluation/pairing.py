@@ -87,6 +87,8 @@ def pair(forecasts: Forecasts, actuals: Archive, scoring: Scoring) -> Pairs:
     notes = [] if scoring.clip is None else [_clip(rows, scoring.clip)]
     _drop_large_errors(rows, scoring.max_error)
     notes += _left_out(rows, scoring, past)
+    if scoring.by == "horizon" and rows["steps"].nunique() < rows["horizon"].nunique():
+        notes.append("Forecasts equally many steps ahead differ in horizon; --by steps pools them.")
     label = readable(series, next(iter(panel.values())).info.label)
     real = all(history.real for history in panel.values())
     return Pairs(rows, series, label, frequency, unit, real, notes)

@@ -33,12 +33,10 @@ class Roles:
         """(source, benchmark) pairs. Of a nested pair the small model is the benchmark."""
         benchmark = self.benchmark
         wanted = [(big, small) for small, big in self.nested]
-        if benchmark in self.supplied:
+        if benchmark:
             wanted += [(source, benchmark) for source in self.sources if source != benchmark]
-        others = [
-            name for name in self.added if len(self.supplied) <= FEW_SOURCES or name == benchmark
-        ]
-        wanted += [(source, other) for source in self.supplied for other in others]
+        if len(self.supplied) <= FEW_SOURCES:
+            wanted += [(source, other) for source in self.supplied for other in self.added]
         first_seen: dict[frozenset[str], tuple[str, str]] = {}
         for one in wanted:
             first_seen.setdefault(frozenset(one), one)
@@ -61,11 +59,20 @@ def roles_of(pairs: Pairs, scoring: Scoring) -> Roles:
         benchmark: str | None = find_name(scoring.benchmark, sources, "--benchmark source")
     else:
         ex_ante = [name for name in supplied if not conditional[name]] or supplied
-        benchmark = _usual_benchmark(ex_ante if len(supplied) > 1 else added, nested)
+        benchmark = _usual_benchmark(ex_ante, added, nested)
     return Roles(supplied, added, list(conditional.index[conditional]), benchmark, nested)
 
 
-def _usual_benchmark(candidates: list[str], nested: list[tuple[str, str]]) -> str | None:
-    usual = [match_name(name, candidates) for name in _USUAL_BENCHMARKS]
-    smallest = [small for small, _ in nested if small in candidates]
-    return next(filter(None, [*usual, *smallest, *candidates]), None)
+def _usual_benchmark(
+    supplied: list[str], added: list[str], nested: list[tuple[str, str]]
+) -> str | None:
+    """One of a few rivals; an added source for a lone forecaster, or a crowd with no consensus."""
+
+    def usual(names: list[str]) -> list[str | None]:
+        return [match_name(name, names) for name in _USUAL_BENCHMARKS]
+
+    rivals = supplied if len(supplied) > 1 else []
+    smallest = [small for small, _ in nested if small in rivals]
+    few = rivals if len(rivals) <= FEW_SOURCES else []
+    preferred = [*usual(rivals), *smallest, *few, *usual(added), *added, *rivals]
+    return next(filter(None, preferred), None)

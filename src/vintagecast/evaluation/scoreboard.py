@@ -40,6 +40,7 @@ def scoreboard(forecasts: Forecasts, actuals: Archive, scoring: Scoring) -> Find
             *conclusions.biases(board, source),
             *conclusions.bands(board, source),
         ]
+    findings.notes += conclusions.weak_evidence_note(findings.conclusions)
     return findings
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 from vintagecast import stats
 from vintagecast.core.arrays import Floats
 from vintagecast.core.quantiles import quantile_columns
-from vintagecast.evaluation.cells import LABELS, Cell, Record, Rows
+from vintagecast.evaluation.cells import LABELS, Cell, Record, Rows, mostly_disjoint
 from vintagecast.evaluation.roles import Roles
 from vintagecast.stats.accuracy import Accuracy, root_mean_square
 
@@ -23,7 +23,8 @@ def accuracy_table(cells: Sequence[Cell], roles: Roles, events: bool) -> pd.Data
     uneven = [cell for cell in cells if not cell.common.all()]
     own = [cell.pairwise() for cell in uneven if cell.is_headline or not cell.common.any()]
     further = _event_scores if events else _density_scores
-    records = [one for cell in [*cells, *own] for one in _scores(cell, roles.benchmark, further)]
+    ordered = [*own, *cells] if mostly_disjoint(cells) else [*cells, *own]
+    records = [one for cell in ordered for one in _scores(cell, roles.benchmark, further)]
     table = pd.DataFrame(records)
     return table.reindex(columns=[*_COLUMNS, *(name for name in table if name not in _COLUMNS)])
 

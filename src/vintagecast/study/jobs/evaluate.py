@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import PurePath
 
 from vintagecast import sources
 from vintagecast.core.archive import Archive
 from vintagecast.core.findings import Findings
 from vintagecast.core.forecasts import Forecasts
-from vintagecast.core.names import find_name, match_name
+from vintagecast.core.names import find_name, match_name, readable
 from vintagecast.core.transforms import Transform
 from vintagecast.errors import InputError, listing
 from vintagecast.evaluation.aggregation import at_frequency_of
@@ -42,8 +43,9 @@ def _read(study: Evaluate, loader: Loader) -> tuple[Forecasts, Archive, dict[str
     actuals = loader.data(study.actuals) if study.actuals else None
     wanted = [study.target] if study.target else actuals.names if actuals else None
     loaded = loader.forecasts(study.forecasts, None if study.errors_on else wanted)
-    if actuals is None:
-        actuals = loader.lagged(loaded.archive)
+    if actuals is None:  # A side-by-side table, or a publisher's workbook, holds its own.
+        own = loaded.archive or loader.load(study.forecasts, "any", wanted).archive
+        actuals = loader.lagged(own)
     if not len(actuals):
         raise InputError("The forecasts come without outturns. Give those with --actuals DATA.")
     if study.steps and not loaded.undated:
@@ -56,7 +58,17 @@ def _read(study: Evaluate, loader: Loader) -> tuple[Forecasts, Archive, dict[str
             given = forecasts.table[column]
             kept = [find_name(name, given.unique(), f"--{column}") for name in names]
             forecasts = forecasts.where(given.isin(kept))
-    return forecasts, actuals, dict(loaded.groups)
+    return _without_needless_name(forecasts, actuals, loader), actuals, dict(loaded.groups)
+
+
+def _without_needless_name(forecasts: Forecasts, actuals: Archive, loader: Loader) -> Forecasts:
+    """A lone series on each side is the same one, if either is only named after its file."""
+    forecast, names = list(forecasts.table["series"].unique()), actuals.names
+    unnamed = {"value", "actual", *(PurePath(one.name).stem for one in loader.fingerprints)}
+    unnamed = {name for name in unnamed if readable(name) == name}
+    if len(forecast) == len(names) == 1 and unnamed & {*forecast, *names}:
+        return Forecasts(forecasts.table.assign(series=""))
+    return forecasts
 
 
 def _targets(study: Evaluate, forecasts: Forecasts, actuals: Archive) -> list[str]:
@@ -66,12 +78,12 @@ def _targets(study: Evaluate, forecasts: Forecasts, actuals: Archive) -> list[st
         return [actuals.find(study.target)]
     names = actuals.names
     shared = sorted({match_name(name, names) or "" for name in forecast} - {""})
-    if not shared and not len(forecast) == len(names) == 1:
+    if not shared:
         raise InputError(
             f"The forecasts are of {listing(forecast)}, but the outturns of {listing(names)}. "
             "Use the same name for a series in both."
         )
-    return shared or names
+    return shared
 
 
 def _judged(

@@ -1,0 +1,108 @@
+"""Sentences on who was most accurate, and whether a few periods decide it."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from vintagecast.evaluation.board import Board
+from vintagecast.evaluation.cells import ALL
+from vintagecast.evaluation.wording import counted, figure, joined
+from vintagecast.stats.result import LEVEL
+
+_MOST_WINNERS = 4
+#: A cell with under this share of the largest cell's sample names no winner.
+_THIN = 0.2
+
+
+def ranking(board: Board) -> str:
+    if board.lacks_common_sample:
+        return _without_common_sample(board)
+    ranked = _ranked(board, board.headline)
+    first = _first_cell(ranked)
+    sample = counted(first["n"].iloc[0], "forecast")
+    figures = f"{board.score} {board.at(first)}, over {sample}: {_scores(board, first)}."
+    winners = list(_leaders(ranked).groupby("source", sort=False))
+    if len(winners) == 1:
+        return f"{winners[0][0]} had the smallest errors {board.at(winners[0][1])}. {figures}"
+    wins = "; ".join(f"{name} {board.at(rows)}" for name, rows in winners[:_MOST_WINNERS])
+    return f"The smallest errors were those of {wins}. {figures}" if wins else figures
+
+
+def without_dominant(board: Board) -> Iterator[str]:
+    if (dominant := board.dominant) is None:
+        return
+    make, them = ("make", "them") if len(dominant.periods) > 1 else ("makes", "it")
+    sentences = [
+        f"{dominant.names} alone {make} up {dominant.share:.0%} of the squared error of "
+        f"{dominant.source}."
+    ]
+    rest = _overall(board.accuracy, dominant.sample)
+    if len(rest) and not board.lacks_common_sample:
+        after, slot = _ranked(board, rest), ["round", board.scoring.by]
+        first = _first_cell(after)
+        sentences.append(f"Without {them}, the RMSE {board.at(first)} is: {_scores(board, first)}.")
+        before = _leaders(_ranked(board, board.headline))[[*slot, "source"]]
+        changed = _leaders(after).merge(before, on=slot).query("source_x != source_y")
+        if len(changed):
+            sentences.append(f"The leader changes {board.at(changed)}.")
+        sentences += _revealed(board, _overall(board.tests, dominant.sample))
+    yield " ".join(sentences)
+
+
+def _overall(table: pd.DataFrame, sample: str) -> pd.DataFrame:
+    return table[(table["sample"] == sample) & (table["group"] == ALL)]
+
+
+def _revealed(board: Board, tests: pd.DataFrame) -> list[str]:
+    """The first clear win over the benchmark that the dominant periods hid."""
+    key, roles = ["source", "benchmark", "round", board.scoring.by], board.roles
+    wins = tests[
+        (tests["test"] == "diebold_mariano")
+        & (tests["benchmark"] == roles.benchmark)
+        & tests["source"].isin(roles.supplied)
+        & (tests["p_adjusted"] < LEVEL)
+        & (tests["estimate"] < 0)
+    ]
+    before = board.results("diebold_mariano")
+    hidden = wins.merge(before.loc[before["p_value"] >= LEVEL, key])
+    return [
+        f"{source} then significantly beats {roles.benchmark} {board.at(rows)}."
+        for source, rows in wins[wins["source"].isin(hidden["source"][:1])].groupby("source")
+    ]
+
+
+def _ranked(board: Board, accuracy: pd.DataFrame) -> pd.DataFrame:
+    """In each cell, the ex ante sources that cover its whole sample, most accurate first."""
+    slot = accuracy.groupby(["round", board.scoring.by], sort=False)
+    whole = accuracy["n"] == slot["n"].transform("max").clip(lower=_THIN * accuracy["n"].max())
+    rows = accuracy.assign(slot=slot.ngroup())[whole]
+    ex_ante = rows[~rows["source"].isin(board.roles.conditional)]
+    return (ex_ante if len(ex_ante) else rows).sort_values(["slot", "rmse"])
+
+
+def _leaders(ranked: pd.DataFrame) -> pd.DataFrame:
+    """The winner of each cell that has rivals and no tie."""
+    runner_up = ranked.groupby("slot")["rmse"].shift(-1)
+    return ranked[~ranked.duplicated("slot") & (ranked["rmse"] < runner_up)]
+
+
+def _first_cell(ranked: pd.DataFrame) -> pd.DataFrame:
+    """The nearest cell among those with the most sources."""
+    return ranked[ranked["slot"] == ranked.groupby("slot").size().idxmax()]
+
+
+def _scores(board: Board, rows: pd.DataFrame) -> str:
+    return joined(f"{row.source} {figure(row.rmse**board.power)}" for row in rows.itertuples())
+
+
+def _without_common_sample(board: Board) -> str:
+    roles = board.roles
+    others = board.headline[board.headline["source"].isin(set(roles.supplied) - {roles.benchmark})]
+    ratios = others.groupby("source")["rmse_ratio"].mean().dropna()
+    sentence = f"The {len(roles.supplied)} sources share too few targets to be ranked."
+    if ratios.empty:
+        return sentence
+    return (
+        f"{sentence} Of the {len(ratios)} that overlap with {roles.benchmark}, "
+        f"{(ratios < 1).sum()} had smaller errors than it there, on average over horizons."
+    )
