@@ -104,8 +104,11 @@ class Cells:
 
     def place(self, position: int = 0) -> str:
         """Where the cell at a flat position is, such as `gdp.csv, row 7, column C`."""
+        return f"{self.sheet.place}, {self.address(position)}"
+
+    def address(self, position: int) -> str:
         column, row = divmod(int(self.index.flat[position]), self.sheet.height)
-        return f"{self.sheet.place}, row {row + self.sheet.first_row}, column {_letters(column)}"
+        return f"row {row + self.sheet.first_row}, column {_letters(column)}"
 
     def error(self, faulty: Bools | int, fault: str) -> InputError:
         """The error for one cell, or the first faulty one: its place and text, then `fault`."""

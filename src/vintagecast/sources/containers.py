@@ -2,8 +2,10 @@
 
 import bz2
 import gzip
+import hashlib
 import io
 import lzma
+import os
 import tarfile
 import zipfile
 import zlib
@@ -32,6 +34,38 @@ class Member(NamedTuple):
     content: bytes
 
 
+@dataclass(frozen=True)
+class Source:
+    """A file or a folder, with a digest of its content. A folder's files are read one by one."""
+
+    path: Path
+    sha256: str
+    size: int
+    files: list[Path]
+    content: bytes | None
+
+    @classmethod
+    def at(cls, given: str | os.PathLike[str]) -> "Source":
+        path = Path(os.path.expanduser(given))  # noqa: PTH111
+        if not str(given).strip() or not os.path.exists(path):  # noqa: PTH110
+            raise InputError(
+                f"{str(given)[:300]}: there is no such file or folder. Check the path."
+            )
+        if not path.is_dir():
+            content = read_bytes(path)
+            return cls(path, hashlib.sha256(content).hexdigest(), len(content), [], content)
+        files, digest = _files_in(path), hashlib.sha256()
+        for file in files:
+            digest.update(os.fsencode(file.relative_to(path).as_posix()))
+            digest.update(hashlib.sha256(read_bytes(file)).digest())
+        return cls(path, digest.hexdigest(), sum(f.stat().st_size for f in files), files, None)
+
+    def members(self) -> Iterator[Member]:
+        if self.content is not None:
+            yield Member(self.path.name, str(self.path), self.content)
+        yield from (Member(file.name, str(file), read_bytes(file)) for file in self.files)
+
+
 @dataclass
 class _Budget:
     """What one input has unpacked so far."""
@@ -48,12 +82,8 @@ class _Budget:
         limits.check(self.files, limits.FILES, "files", self.place)
 
 
-def files_in(path: Path) -> list[Path]:
-    """The path itself, or a folder's files in name order, without hidden and lock files."""
-    if not path.exists():
-        raise InputError(f"{path}: there is no such file or folder. Check the path.")
-    if not path.is_dir():
-        return [path]
+def _files_in(path: Path) -> list[Path]:
+    """In name order, without hidden and lock files."""
     found, budget = [], _Budget(str(path))
     for one in path.rglob("*"):
         if one.is_file() and not _is_clutter(one.relative_to(path).as_posix()):

@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from vintagecast.core.arrays import Bools, Ints
@@ -31,6 +32,10 @@ class Stamps:
     last_day: Ints
     months: Ints
 
+    @classmethod
+    def of(cls, frequency: Frequency, periods: Ints) -> "Stamps":
+        return cls(frequency.last_day(periods), np.full(periods.shape, frequency.months))
+
     def __getitem__(self, rows: Bools | Ints) -> "Stamps":
         return Stamps(self.last_day[rows], self.months[rows])
 
@@ -39,7 +44,7 @@ class Stamps:
         longest = int(self.months.max(initial=0))
         if longest > 1:
             return _BY_MONTHS[longest]
-        distinct = np.unique(self.last_day)
+        distinct = np.sort(pd.unique(self.last_day))
         if len(distinct) == 1:
             edge = Frequency.MONTHLY.period_of(distinct + np.array([-1, 1]))
             return Frequency.MONTHLY if edge[0] != edge[1] else Frequency.DAILY
@@ -90,7 +95,7 @@ def _iso_dates(texts: list[str]) -> Stamps | None:
     if matches(array, _ISO).all():
         with suppress(pa.ArrowInvalid):
             found = array.cast(pa.date32()).cast(pa.int32()).to_numpy().astype(np.int64)
-            return Stamps(found, np.zeros(len(found), dtype=np.int64))
+            return Stamps.of(Frequency.DAILY, found)
     return None
 
 

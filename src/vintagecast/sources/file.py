@@ -22,6 +22,8 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _STATA = (b"<stata_dta>", *(bytes([v, order, 1, 0]) for v in range(110, 116) for order in (1, 2)))
 PARQUET = b"PAR1"
+#: The name of a frame, and of the file that a study keeps it in.
+FRAME = "frame"
 
 
 class NoTable(InputError):

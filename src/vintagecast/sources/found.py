@@ -64,8 +64,19 @@ class Found:
     groups: dict[str, str] = field(default_factory=dict)
     redatings: list[Redating] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    #: Whether the histories' vintages keep the periods that only an earlier file holds.
+    carries: bool = False
     #: Sources whose origins are not in the file: see `Loaded`.
     undated: list[str] = field(default_factory=list)
+
+    @property
+    def kinds(self) -> set[str]:
+        held = {
+            "data": self.histories or self.releases,
+            "forecasts": any(self.forecasts) or self.redatings,
+            "groups": self.groups,
+        }
+        return {kind for kind, present in held.items() if present}
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,19 +3,26 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from vintagecast.core.arrays import Floats, Ints
 from vintagecast.core.history import History, SeriesInfo
 from vintagecast.core.periods import iso
-from vintagecast.errors import InputError
+from vintagecast.errors import InputError, listing
 from vintagecast.sources import limits
 from vintagecast.sources.found import Release
 
-#: A history or a release, with the place it came from.
-Placed = tuple[str, History]
 PlacedRelease = tuple[str, Release]
+
+
+class Placed(NamedTuple):
+    """A history, where it came from, and `Found.carries`."""
+
+    place: str
+    history: History
+    carries: bool = False
 
 
 def from_releases(releases: Sequence[PlacedRelease]) -> Iterator[Placed]:
@@ -24,7 +31,7 @@ def from_releases(releases: Sequence[PlacedRelease]) -> Iterator[Placed]:
         families[placed[1].family].append(placed)
     for family, members in families.items():
         place = members[0][0] if len(members) == 1 else f"the {family} releases"
-        yield from ((place, history) for history in _family(members))
+        yield from (Placed(place, history) for history in _family(members))
 
 
 def _family(members: list[PlacedRelease]) -> Iterator[History]:
@@ -54,58 +61,72 @@ def _family(members: list[PlacedRelease]) -> Iterator[History]:
 def merged(histories: Sequence[Placed], notes: list[str]) -> list[History]:
     """One history for each series. Files may overlap, but not disagree."""
     by_series: dict[tuple[str, str], list[Placed]] = defaultdict(list)
-    for place, history in _named_apart([one for one in histories if len(one[1].period)], notes):
-        by_series[history.info.entity, history.info.name].append((place, history))
-    return [_joined(parts, notes) for parts in by_series.values()]
+    for part in _named_apart([one for one in histories if len(one.history.period)], notes):
+        by_series[part.history.info.entity, part.history.info.name].append(part)
+    joined, outranked = [], defaultdict(set)
+    for (_, name), parts in by_series.items():
+        real = [part for part in parts if part.history.real]
+        for part in parts if real else ():
+            if not part.history.real:
+                outranked[part.place].add(name)
+        joined.append(_joined(real or parts))
+    notes += [
+        f"{place}: {listing(sorted(names), 5)} left out, as another input has the true vintages."
+        for place, names in outranked.items()
+    ]
+    return joined
 
 
-def _named_apart(histories: list[Placed], notes: list[str]) -> Iterator[Placed]:
-    """One spelling for each name. Of two frequencies, the higher keeps it."""
-    finest: dict[str, SeriesInfo] = {}
-    for _, history in histories:
-        info, known = history.info, finest.get(history.info.name)
-        if known is None or info.frequency.per_year > known.frequency.per_year:
-            finest[info.name] = info
-    renamed = {}
-    for place, history in histories:
-        info = history.info
-        if info.frequency != finest[info.name].frequency:
-            renamed[info.name] = name = f"{info.name}_{info.frequency}"
-            history = replace(history, info=replace(info, name=name))
-        yield place, history
+def _named_apart(parts: list[Placed], notes: list[str]) -> Iterator[Placed]:
+    """Of two frequencies under one name, the higher keeps it."""
+    infos = sorted((part.history.info for part in parts), key=lambda one: one.frequency.per_year)
+    finest = {info.name: info.frequency for info in infos}
+    renamed = set()
+    for part in parts:
+        info = part.history.info
+        if info.frequency != finest[info.name]:
+            renamed.add(name := f"{info.name}_{info.frequency}")
+            part = part._replace(history=replace(part.history, info=replace(info, name=name)))
+        yield part
     if renamed:
         notes.append(
-            f"{len(renamed)} series came at more than one frequency. The highest keeps the name, "
-            f"and the others are named like {next(iter(renamed.values()))}."
+            "Where a series came at two frequencies the higher kept the name, which left "
+            f"{listing(sorted(renamed), 5)}."
         )
 
 
-def _joined(parts: list[Placed], notes: list[str]) -> History:
-    real = [part for part in parts if part[1].real]
-    if real and len(real) < len(parts):
-        place, history = next(part for part in parts if not part[1].real)
-        notes.append(
-            f"{place}: '{history.info.name}' was left out, as {real[0][0]} has its true vintages."
-        )
-    parts = real or parts
+def _joined(parts: list[Placed]) -> History:
     if len(parts) == 1:
-        return parts[0][1]
-    info = _described([history.info for _, history in parts])
-    periods = np.unique(np.concatenate([history.period for _, history in parts]))
-    days = np.unique(np.concatenate([h.vintages if real else [2**30] for _, h in parts]))
-    limits.check(len(periods) * len(days), limits.CELLS, f"values of '{info.name}'", parts[0][0])
+        return parts[0].history
+    histories = [part.history for part in parts]
+    info, real = _described([history.info for history in histories]), histories[0].real
+    periods = np.unique(np.concatenate([history.period for history in histories]))
+    days = np.unique(np.concatenate([one.vintages if real else [2**30] for one in histories]))
+    limits.check(len(periods) * len(days), limits.CELLS, f"values of '{info.name}'", parts[0].place)
     matrix = np.full((len(periods), len(days)), np.nan)
     givers = np.full(len(days), -1)
-    for number, (place, history) in enumerate(parts):
+    for number, (place, history, _) in enumerate(parts):
         own = np.searchsorted(days, history.vintages) if real else np.array([0])
         values = history.values_at(periods[:, None], days[own])
         for at in np.flatnonzero(givers[own] >= 0).tolist():
-            places, day = (parts[givers[own[at]]][0], place), days[own[at]] if real else None
+            places, day = (parts[givers[own[at]]].place, place), days[own[at]] if real else None
             values[:, at] = _agreed(info, periods, matrix[:, own[at]], values[:, at], places, day)
         matrix[:, own], givers[own] = values, number
-    if real:
-        return History.from_matrix(info, periods, days, matrix)
-    return History.without_vintages(info, periods, matrix[:, 0])
+    if not real:
+        return History.without_vintages(info, periods, matrix[:, 0])
+    _carry_forward(matrix, [giver if parts[giver].carries else -1 for giver in givers.tolist()])
+    return History.from_matrix(info, periods, days, matrix)
+
+
+def _carry_forward(matrix: Floats, givers: list[int]) -> None:
+    """A long table that starts without restating most of the past only adds to it."""
+    adds: dict[int, bool] = {-1: False, givers[0]: False}
+    mentioned = {giver: np.zeros(len(matrix), dtype=bool) for giver in set(givers)}
+    for column, giver in enumerate(givers):
+        mentioned[giver] |= ~np.isnan(matrix[:, column])
+        before = ~np.isnan(matrix[:, column - 1])
+        if adds.setdefault(giver, 2 * (before & mentioned[giver]).sum() <= before.sum()) and column:
+            matrix[~mentioned[giver], column] = matrix[~mentioned[giver], column - 1]
 
 
 def _agreed(

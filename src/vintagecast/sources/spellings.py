@@ -177,3 +177,13 @@ def _fractions(texts: list[str]) -> list[Period | None]:
         Period(Frequency.MONTHLY, 12 * int(year) + int(month) - 1)
         for year, month in zip(years, months, strict=True)
     ]
+
+
+def part_of_year(text: str, unit: str) -> int | None:
+    """The number of a `quarter` or `month` written without its year: `Q4`, `IV`, `Dec`, `M12`."""
+    text = tidy(text).removesuffix(".0")
+    if unit == "quarter":
+        found = re.fullmatch(r"q?0?([1-4])q?", _ROMAN.get(text, text), re.ASCII)
+        return int(found[1]) if found else None
+    found = re.fullmatch(r"m?(0?[1-9]|1[0-2])", text, re.ASCII)
+    return int(found[1]) if found else month_number(text)

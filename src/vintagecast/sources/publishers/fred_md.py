@@ -1,0 +1,151 @@
+"""FRED-MD and FRED-QD: a file a vintage, with each series' transformation code."""
+
+import re
+from functools import lru_cache
+from itertools import takewhile
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv as arrow_csv
+
+from vintagecast.core.arrays import Floats, Ints
+from vintagecast.core.history import History, SeriesInfo
+from vintagecast.core.periods import Frequency
+from vintagecast.errors import InputError
+from vintagecast.sources.dates import is_period, periods
+from vintagecast.sources.file import File
+from vintagecast.sources.found import Found, Release
+from vintagecast.sources.numbers import is_number, numbers
+
+#: A vintage labelled with a month counts as known this many days after that month ends.
+DAYS_AFTER_MONTH = 7
+_LABEL = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_m]?(0[1-9]|1[0-2]|(?<=m)[1-9])(?!\d)", re.IGNORECASE)
+_AS_PUBLISHED = re.compile(
+    rb"sasdate,([^\n\"]+)\n(?:factors,.*\n)?[Tt]ransform:?,([1-7,\r]+)\n(?:sasdate,.*\n)?"
+)
+_FIRST_OF_MONTH = re.compile(r"(0?[1-9]|1[0-2])/0?1/((?:19|20)\d\d)", re.ASCII)
+_EVER = -(2**30)
+
+
+class _Panel(NamedTuple):
+    names: list[str]
+    codes: list[int]
+    frequency: Frequency
+    periods: Ints
+    values: Floats
+
+
+def read(file: File) -> Found | None:
+    panel = _as_published(file.content) or _resaved(file)
+    if panel is None:
+        return None
+    family = "FRED-QD" if panel.frequency is Frequency.QUARTERLY else "FRED-MD"
+    day = _vintage(file, panel)
+    series = [
+        SeriesInfo(name, panel.frequency, codes=((day or _EVER, code),) if code else ())
+        for name, code in zip(panel.names, panel.codes, strict=True)
+    ]
+    if day is not None:
+        return Found(family, releases=[Release(family, day, series, panel.periods, panel.values)])
+    histories = [
+        History.without_vintages(info, panel.periods, values)
+        for info, values in zip(series, panel.values, strict=True)
+    ]
+    note = f"{file.place}: the name gives no month (as 2026-02.csv does), so it is not a vintage."
+    return Found(family, histories, notes=[note])
+
+
+def _vintage(file: File, panel: _Panel) -> int | None:
+    """The file's name dates it. A name earlier than the content would leak the future."""
+    label = _LABEL.search(file.name)
+    if label is None:
+        return None
+    month = 12 * int(label[1]) + int(label[2]) - 1
+    day = Frequency.MONTHLY.last_day(month) + DAYS_AFTER_MONTH
+    held = panel.periods[~np.isnan(panel.values).all(axis=0)]
+    if len(held) and panel.frequency.first_day(int(held.max())) > day:
+        raise InputError(
+            f"{file.place}: the name says {Frequency.MONTHLY.label(month)}, but it holds data for "
+            f"{panel.frequency.label(held.max())}. Name the file after its vintage's month."
+        )
+    return day
+
+
+def _as_published(content: bytes) -> _Panel | None:
+    """Numbers straight from the bytes, for the hundreds of files in a full set.
+
+    None for anything unusual, which `_resaved` reads or explains.
+    """
+    head = _AS_PUBLISHED.match(content)
+    if head is None or not head[1].isascii():
+        return None
+    names = head[1].decode().rstrip("\r,").split(",")
+    codes = head[2].decode().rstrip("\r,").split(",")
+    columns = [str(number) for number in range(head[1].count(b",") + 2)]
+    used = columns[: len(names) + 1]
+    try:
+        table = arrow_csv.read_csv(
+            pa.py_buffer(content)[head.end() :],
+            arrow_csv.ReadOptions(column_names=columns, block_size=2**23, use_threads=False),
+            convert_options=arrow_csv.ConvertOptions(
+                column_types=dict.fromkeys(used, pa.float64()) | {"0": pa.string()},
+                include_columns=used,
+                null_values=[""],
+            ),
+        )
+        batch = table.drop_columns("0").combine_chunks().to_batches()[0]
+        values = batch.to_tensor(null_to_nan=True, row_major=False).to_numpy().T
+    except (pa.ArrowInvalid, IndexError):
+        return None
+    months = np.array(list(takewhile(bool, map(_month, table["0"].to_pylist()))))
+    step = set(np.diff(months).tolist())
+    sound = len(set(names)) == len(names) == len(codes) and all(len(code) == 1 for code in codes)
+    if not (sound and step in ({1}, {3}) and np.isnan(values[:, len(months) :]).all()):
+        return None
+    frequency = Frequency.MONTHLY if step == {1} else Frequency.QUARTERLY
+    if np.isinf(values).any():
+        return None
+    kept = values[:, : len(months)]
+    return _Panel(names, list(map(int, codes)), frequency, months // frequency.months, kept)
+
+
+@lru_cache(maxsize=4096)
+def _month(text: str) -> int:
+    found = _FIRST_OF_MONTH.fullmatch(text)
+    return 12 * int(found[2]) + int(found[1]) - 1 if found else 0
+
+
+def _resaved(file: File) -> _Panel | None:
+    """The same layout after a trip through a spreadsheet or a frame."""
+    if len(file.sheets) > 1 or 0 in (grid := file.grid()).shape:
+        return None
+    corner = np.argwhere(
+        [[text.casefold() == "sasdate" for text in row] for row in grid[:20, :5].texts()]
+    )
+    if not len(corner):
+        return None
+    grid = grid[corner[0][0] :, corner[0][1] :]
+    leads = [text.casefold().rstrip(":") for text in grid[:8, 0].texts()]
+    if "transform" not in leads:
+        return None
+    grid = grid[:, np.append(True, ~grid[:, 1:].blank.all(axis=0))]
+    header, code_cells = grid[0, 1:], grid[leads.index("transform"), 1:]
+    codes, index = np.nan_to_num(numbers(code_cells)), header.distinct()[0]
+    if not np.isin(codes, range(8)).all():
+        raise code_cells.error(~np.isin(codes, range(8)), "is not a transformation code (1 to 7).")
+    if (faulty := header.blank | (index != np.arange(len(index)))).any():
+        raise header.error(faulty, "is not a name of its own for the column. Correct it.")
+    body = grid[
+        max(row for row, lead in enumerate(leads) if lead in ("transform", "factors")) + 1 :
+    ]
+    dated = is_period(body[:, 0])
+    dated[~dated] = is_number(body[~dated, 1:]).any(axis=1)
+    body = body[dated]
+    frequency, ordinals = periods(body[:, 0])
+    repeated = np.ones(len(ordinals), dtype=bool)
+    repeated[np.unique(ordinals, return_index=True)[1]] = False
+    if repeated.any():
+        raise body[:, 0].error(repeated, "is given twice. Remove one of the rows.")
+    names = header.texts().tolist()
+    return _Panel(names, codes.astype(int).tolist(), frequency, ordinals, numbers(body[:, 1:]).T)

@@ -1,0 +1,42 @@
+"""The user's own tables: data, forecasts and groups, in any of their layouts."""
+
+from collections.abc import Iterator
+
+from vintagecast.errors import InputError
+from vintagecast.sources.file import FRAME, File, NoTable
+from vintagecast.sources.found import Found
+from vintagecast.sources.tables.across import read_across
+from vintagecast.sources.tables.down import read_down
+from vintagecast.sources.tables.groups import read_groups
+from vintagecast.sources.tables.locate import locate
+from vintagecast.sources.tables.table import Table
+
+
+def read_tables(file: File) -> Iterator[tuple[str, Found]]:
+    """Each sheet's place and content. An unnamed series takes its sheet's or file's name."""
+    tables, refusals = {}, []
+    for name, grid in file.grids():
+        try:
+            tables[name] = locate(grid, file.want)
+        except NoTable as refusal:
+            grid.sheet.note("no table of periods was found, so the sheet was passed over.")
+            refusals.append(refusal)
+    if not tables:
+        raise refusals[0]
+    own_name = "" if file.stem == FRAME else file.stem
+    for name, table in tables.items():
+        try:
+            yield table.place, _read(table, file, name if len(tables) > 1 else own_name)
+        except InputError as error:
+            if len(tables) == 1:
+                raise
+            raise InputError(
+                f"{error} To read other sheets only, name them with --sheet."
+            ) from None
+
+
+def _read(table: Table, file: File, name: str) -> Found:
+    if table.holds_groups(file.want):
+        return read_groups(table)
+    read = read_across if table.dated_columns else read_down
+    return read(table, file, name)

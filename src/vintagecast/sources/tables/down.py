@@ -1,0 +1,36 @@
+"""Tables with periods down a column: are they data or forecasts?"""
+
+import numpy as np
+
+from vintagecast.errors import InputError
+from vintagecast.sources.file import File
+from vintagecast.sources.found import Found
+from vintagecast.sources.tables.columns import optional_days, table_periods
+from vintagecast.sources.tables.down_data import read_data
+from vintagecast.sources.tables.down_forecasts import read_forecasts
+from vintagecast.sources.tables.table import Table
+
+
+def read_down(table: Table, file: File, name: str) -> Found:
+    if table.first_of("period", "year") is None and "origin" not in table:
+        raise InputError(f"{table.place}: no column holds the periods. Add one named 'period'.")
+    if _holds_forecasts(table, file):
+        return read_forecasts(table, file, name)
+    return read_data(table, file, name)
+
+
+def _holds_forecasts(table: Table, file: File) -> bool:
+    if "origin" in table:
+        return True
+    if file.want == "data" or "withdrawn" in table:
+        return False
+    if "actual" in table and "vintage" not in table:
+        return (
+            "value" in table or "probability" in table or any(map(table.is_numeric, table.others))
+        )
+    if file.want == "forecasts":
+        return table.first_of("vintage", "horizon", "steps") is not None or bool(table.spare_date)
+    if "vintage" not in table:
+        return False
+    ahead = table_periods(table).last_day >= optional_days(table["vintage"])
+    return bool(np.mean(ahead) > 0.5)

@@ -1,0 +1,18 @@
+"""A table of entities and their groups."""
+
+from vintagecast.core.escaping import unescaped
+from vintagecast.sources.found import Found
+from vintagecast.sources.tables.table import Table
+
+
+def read_groups(table: Table) -> Found:
+    groups: dict[str, str] = {}
+    spelling: dict[str, str] = {}
+    for row, pair in enumerate(zip(table["entity"].texts(), table["group"].texts(), strict=True)):
+        entity, group = map(unescaped, pair)
+        group = spelling.setdefault(group.casefold(), group)
+        if entity and group and groups.setdefault(entity, group) != group:
+            raise table["entity"].error(
+                row, f"is in the groups '{groups[entity]}' and '{group}'. Keep one."
+            )
+    return Found("groups", groups=groups)
