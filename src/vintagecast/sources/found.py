@@ -46,7 +46,7 @@ class Release:
 
 
 class Redating(NamedTuple):
-    """Forecasts by `source` dated `origin` really came out on `day`."""
+    """Forecasts by `source` (or `source_mean`, say) dated `origin` really came out on `day`."""
 
     source: str
     origin: int

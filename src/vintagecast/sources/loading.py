@@ -18,6 +18,7 @@ from vintagecast.sources.file import FRAME, File
 from vintagecast.sources.found import Fingerprint, Found, Loaded, Reading, Redating, Want
 from vintagecast.sources.frames import as_pandas
 from vintagecast.sources.merge import Placed, from_releases, merged
+from vintagecast.sources.publishers.together import reconciled
 from vintagecast.sources.readers import read_cached, read_file, read_many
 from vintagecast.sources.stored import as_loaded
 
@@ -51,8 +52,9 @@ def load(
         parts, fingerprints = parts + own, [*fingerprints, fingerprint]
     whole = _combined(parts) if others or not parts else parts[0][1]
     forecasts = _redated(Forecasts.join(whole.forecasts), whole.redatings)
-    return Loaded(
-        Archive(whole.histories), forecasts, whole.groups, whole.notes, fingerprints, whole.undated
+    archive = Archive(whole.histories)
+    return reconciled(
+        Loaded(archive, forecasts, whole.groups, whole.notes, fingerprints, whole.undated)
     )
 
 
@@ -99,6 +101,7 @@ def _files(members: Iterator[Member], blank: File) -> Iterator[File]:
 
 def _from_memory(given: Any, file: File) -> tuple[Parts, Fingerprint]:
     digest = hashlib.sha256()
+    buffers: list[Any]
     if loaded := as_loaded(given):
         found = Found("read before", list(loaded.archive), groups=loaded.groups, notes=loaded.notes)
         found.forecasts, found.undated = [loaded.forecasts], loaded.undated
@@ -157,6 +160,7 @@ def _redated(forecasts: Forecasts, redatings: list[Redating]) -> Forecasts:
     table = forecasts.table
     for source in {one.source for one in redatings}:
         days = {one.origin: one.day for one in redatings if one.source == source}
-        moved = table["origin"].map(days).where(table["source"] == source)
+        own = (table["source"] + "_").str.startswith(f"{source}_")
+        moved = table["origin"].map(days).where(own)
         table = table.assign(origin=moved.fillna(table["origin"]))
     return Forecasts.of(table) if redatings else forecasts

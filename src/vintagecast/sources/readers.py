@@ -26,7 +26,7 @@ _THREADS = min(4, os.cpu_count() or 1)
 
 def read_file(file: File) -> Parts:
     """FRED-MD, an archive of ours, a publisher's layout, or else the user's own tables."""
-    for reader in (_read_archive, fred_md.read, *READERS):
+    for reader in (read_stored, fred_md.read, *READERS):
         if found := reader(file):
             parts = [(file.place, found)]
             break
@@ -66,7 +66,7 @@ def _read_or_pass(file: File) -> Parts:
     return [(file.place, Found("", notes=[f"Passed over {reason}"]))]
 
 
-def _read_archive(file: File) -> Found | None:
+def read_stored(file: File) -> Found | None:
     if not file.content.startswith(PARQUET):
         return None
     try:

@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 from vintagecast.core.archive import Archive
 from vintagecast.core.archive_file import write_archive
 from vintagecast.core.forecasts import Forecasts
+from vintagecast.sources.export import forecasts_table, groups_table
 from vintagecast.sources.file import FRAME
 from vintagecast.sources.found import Loaded, Reading
 from vintagecast.sources.frames import as_pandas, frame_sheet
@@ -42,15 +43,6 @@ def store_input(given: Any, file: BinaryIO) -> str:
             if len(table):
                 bundle.writestr(zipfile.ZipInfo(f"{name}.parquet"), table.to_parquet(index=False))
     return "read.zip"
-
-
-def forecasts_table(loaded: Loaded) -> pd.DataFrame:
-    forecasts = loaded.forecasts
-    return forecasts.to_frame().assign(frequency=forecasts.table["frequency"])
-
-
-def groups_table(loaded: Loaded) -> pd.DataFrame:
-    return pd.DataFrame(list(loaded.groups.items()), columns=["entity", "group"])
 
 
 def _write_frame(frame: pd.DataFrame, file: BinaryIO) -> None:

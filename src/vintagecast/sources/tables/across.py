@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from vintagecast.core.arrays import Bools
+from vintagecast.core.history import VintageRule
 from vintagecast.core.periods import Frequency
 from vintagecast.errors import InputError
 from vintagecast.sources.cells import Cells
@@ -104,7 +105,7 @@ def _triangle(table: Table, file: File, name: str) -> Found:
         forecasts = forecasts_of(rows.named(source=name or "forecast"))
         side = "periods" if shape.periods_down else "origins"
         return Found(f"forecasts, triangle with {side} down", forecasts=[forecasts])
-    rule = "carry" if file.reading.vintage_rule == "carry" else "snapshot"
+    rule: VintageRule = "carry" if file.reading.vintage_rule == "carry" else "snapshot"
     return Found("data, triangle", histories_of(rows.named(series=name or "value"), rule))
 
 

@@ -40,11 +40,14 @@ def read_data(table: Table, file: File, name: str) -> Found:
     if not calendar and not by_row.keys() & {"series", "entity"}:
         by_row |= _implied_label(table, unused, periods, by_row, layout)
     note_ignored(table, unused)
+    is_fred = layout == "wide" and table.names[0] in ("observation_date", "DATE")
     rows = melt(table, columns, periods, by_row, by_column, keep_missing="day" in by_row)
     rule: VintageRule = "carry" if "withdrawn" in table else file.reading.vintage_rule
     histories = histories_of(rows.named(series=name or "value"), rule)
     return Found(
-        f"data, {layout}", histories, carries=rule != "snapshot" and "withdrawn" not in table
+        "FRED series" if is_fred else f"data, {layout}",
+        histories,
+        carries=rule != "snapshot" and "withdrawn" not in table,
     )
 
 

@@ -141,7 +141,7 @@ def _actuals(
     units = set(by_row["unit"].categories) if "unit" in by_row else set()
     if "actual" not in table or units & (UNITS - {"level", PROBABILITY}):
         return []
-    described = {role: by_row[role] for role in ("series", "entity", "frequency") if role in by_row}
+    described = {role: by_row[role] for role in by_row.keys() & {"series", "entity", "frequency"}}
     rows = melt(table, [table.roles["actual"]], periods, described, {})
     try:
         return histories_of(rows.named(series=name or "actual"), "auto")

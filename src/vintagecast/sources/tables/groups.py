@@ -2,6 +2,7 @@
 
 from vintagecast.core.escaping import unescaped
 from vintagecast.sources.found import Found
+from vintagecast.sources.publishers.countries import country_code
 from vintagecast.sources.tables.table import Table
 
 
@@ -15,4 +16,5 @@ def read_groups(table: Table) -> Found:
             raise table["entity"].error(
                 row, f"is in the groups '{groups[entity]}' and '{group}'. Keep one."
             )
-    return Found("groups", groups=groups)
+    as_at_the_imf = {country_code(entity): group for entity, group in groups.items()}
+    return Found("groups", groups=as_at_the_imf | groups)
