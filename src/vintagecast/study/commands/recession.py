@@ -29,7 +29,9 @@ class Recession(Study, ReadingOptions):
     )
     steps: int | None = field(
         default=None,
-        metadata=option("Each of the N periods past the last observation.", least=1, most=120),
+        metadata=option(
+            "A fall in each of N periods past the last observation.", least=1, most=120
+        ),
     )
     models: Names = field(
         default=(),
@@ -52,6 +54,17 @@ class Recession(Study, ReadingOptions):
         default=(),
         metadata=option("Also use this series.", "names", flag="--predictor", metavar="SERIES"),
     )
+    code: Pairs = field(
+        default=(),
+        metadata=option(
+            "How a further predictor is made stationary: level, diff, log, logdiff, or 1-7.",
+            "pairs",
+            metavar="SERIES=CODE",
+        ),
+    )
+    entity: Names = field(
+        default=(), metadata=option("The one entity of a panel to use.", "names", metavar="NAME")
+    )
     against: Inputs = field(
         default=(),
         metadata=option(
@@ -59,14 +72,32 @@ class Recession(Study, ReadingOptions):
         ),
     )
     start: When | None = field(
-        default=None, metadata=option("The first period scored.", "when", metavar="PERIOD")
+        default=None, metadata=option("The first target period.", "when", metavar="PERIOD")
     )
     end: When | None = field(
-        default=None, metadata=option("The last period scored.", "when", metavar="PERIOD")
+        default=None, metadata=option("The last target period.", "when", metavar="PERIOD")
     )
     subperiod: Names = field(
         default=(),
-        metadata=option("Also score these periods apart.", "names", metavar="FIRST:LAST"),
+        metadata=option("Also score these target periods apart.", "names", metavar="FIRST:LAST"),
+    )
+    release: When = field(
+        default="first",
+        metadata=option("The outcome: first, a number, latest or a date.", "when", metavar="R"),
+    )
+    benchmark: str | None = field(
+        default=None, metadata=option("The source to compare the others with.", metavar="SOURCE")
+    )
+    threshold: float = field(
+        default=0.5, metadata=option("The probability that counts as an alarm.", least=0, most=1)
+    )
+    highlight: Names = field(
+        default=(),
+        metadata=option("Show what each source said in this period.", "names", metavar="PERIOD"),
+    )
+    hindsight: bool = field(
+        default=False,
+        metadata=option("Also cross-validate on revised data, to show how much that flatters."),
     )
     refit: int | None = field(
         default=None,

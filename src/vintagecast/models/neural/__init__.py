@@ -1,0 +1,1 @@
+"""Recurrent networks on arrays. Only `network` imports JAX."""

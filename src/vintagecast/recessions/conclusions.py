@@ -1,0 +1,127 @@
+"""What the probabilities and their record show, as sentences."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from vintagecast.evaluation.base_rate import BASE_RATE
+from vintagecast.evaluation.board import Board
+from vintagecast.evaluation.wording import counted, joined
+from vintagecast.recessions.alarms import ALONE
+from vintagecast.stats.result import LEVEL
+
+_MOST_NAMED = 4
+_FEW_EPISODES = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Story:
+    """Sentences about one `source` at one `horizon`. `subject` names the event."""
+
+    board: Board
+    source: str
+    horizon: int
+    subject: str
+    threshold: float
+
+    def own(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table[(table["source"] == self.source) & (table["horizon"] == self.horizon)]
+
+    def said(self, rows: pd.DataFrame) -> str:
+        """`probit 12% and logit 3% to 9%`, over the origins among the rows."""
+        rows = rows[(rows["horizon"] == self.horizon) & (rows["source"] != BASE_RATE)]
+        ranges = rows.groupby("source")["value"].agg(["min", "max"])
+        return joined(
+            f"{source} {' to '.join(dict.fromkeys(f'{end:.0%}' for end in ends))}"
+            for source, *ends in ranges.itertuples()
+        )
+
+    def latest(self, rows: pd.DataFrame) -> Iterator[str]:
+        for _, row in self.own(rows).iterrows():
+            others = self.said(rows[rows["source"] != self.source])
+            yield (
+                f"On {row['origin']}, {self.source} put the probability of {self.subject} at "
+                f"{row['value']:.0%}{f' ({others})' if others else ''}."
+            )
+
+    def accuracy(self) -> Iterator[str]:
+        scores = self.board.headline
+        if scores.empty:
+            yield "No probability has an outcome yet, so none could be scored."
+            return
+        scores = scores[scores["horizon"] == self.horizon].set_index("source")
+        if self.source not in scores.index:
+            return
+        own = scores.loc[self.source]
+        ranking = f" and an AUROC of {own['auroc']:.2f}" if pd.notna(own["auroc"]) else ""
+        rivals = dict.fromkeys([self.board.roles.benchmark, BASE_RATE])
+        against = [
+            self._against(name, own["brier"], scores.loc[name, "brier"])
+            for name in rivals
+            if name in scores.index and name != self.source
+        ]
+        yield (
+            f"Over {counted(own['n'], 'forecast')}, {self.source} had a Brier score of "
+            f"{own['brier']:.3f}{ranking}{': ' * bool(against)}{joined(against)}."
+        )
+
+    def _against(self, name: Any, own: float, theirs: float) -> str:
+        tests = self.own(self.board.results("diebold_mariano"))
+        significant = (tests.loc[tests["benchmark"] == name, "p_value"] < LEVEL).any()
+        word = "better" if own < theirs else "worse" if own > theirs else "no better"
+        return f"{word} than {name} ({theirs:.3f}, {'' if significant else 'not '}significantly)"
+
+    def warnings(self, leads: pd.DataFrame) -> Iterator[str]:
+        rows = self.own(leads)
+        if len(rows) > _MOST_NAMED:
+            caught = rows["lead_months"].dropna()
+            usual = f", typically {_timing(caught.median())} one" if len(caught) else ""
+            yield (
+                f"{self.source} reached {self.threshold:.0%} for {len(caught)} of "
+                f"{len(rows)} episodes{usual}."
+            )
+        elif len(rows):
+            calls = [
+                f"{'never for' if pd.isna(lead) else _timing(lead)} the one that began in {first}"
+                for first, lead in zip(rows["first_period"], rows["lead_months"], strict=True)
+            ]
+            calls[0] = calls[0].replace("the one", "the episode")
+            yield f"{self.source} reached {self.threshold:.0%} {joined(calls)}."
+
+    def mistakes(self, false_alarms: pd.DataFrame) -> Iterator[str]:
+        rows = self.own(false_alarms)
+        if len(rows):
+            alone = rows[rows["kind"] == ALONE]
+            spans = [
+                " to ".join(dict.fromkeys([first[:7], last[:7]]))
+                for first, last in zip(alone["first_origin"], alone["last_origin"], strict=True)
+            ]
+            where = f"No episode followed those of {joined(spans, _MOST_NAMED)}."
+            yield (
+                f"{self.source} gave a false alarm at {counted(rows['n'].sum(), 'origin')}. "
+                f"{where if spans else 'All came just before or after an episode.'}"
+            )
+
+    def highlighted(self, rows: pd.DataFrame) -> Iterator[str]:
+        for when, part in rows[rows["horizon"] == self.horizon].groupby("when", sort=False):
+            outcomes = {(0,): " It did not happen.", (1,): " It happened."}
+            outcome = outcomes.get(tuple(part["actual"].unique()), "")
+            yield f"In {when} the probabilities of {self.subject} were: {self.said(part)}.{outcome}"
+
+    def caution(self, leads: pd.DataFrame) -> Iterator[str]:
+        count = len(self.own(leads))
+        if not count:
+            yield "The sample holds no episode, so it cannot show whether a model would see one."
+        elif count < _FEW_EPISODES:
+            yield (
+                f"{counted(count, 'episode')} can prove little: a model that warned of every one "
+                f"might still catch as few as {LEVEL ** (1 / count):.0%} of future ones "
+                "(one-sided 95% bound)."
+            )
+
+
+def _timing(lead: float) -> str:
+    months = counted(round(abs(lead)), "month")
+    return f"{months} before" if lead > 0 else f"{months} into" if lead else "at the start of"

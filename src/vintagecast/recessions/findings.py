@@ -1,0 +1,83 @@
+"""Scoring the probabilities, and gathering the tables and sentences of a run."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from vintagecast.core.archive import Archive
+from vintagecast.core.findings import Findings
+from vintagecast.core.forecasts import FALL, Forecasts, spelled
+from vintagecast.core.periods import Period, iso
+from vintagecast.evaluation.base_rate import BASE_RATE
+from vintagecast.evaluation.board import Board, board_of
+from vintagecast.evaluation.evidence import evidence
+from vintagecast.evaluation.pairing import pair
+from vintagecast.evaluation.scoreboard import findings_of
+from vintagecast.evaluation.settings import Scoring
+from vintagecast.recessions import alarms
+from vintagecast.recessions.combination import COMBINED
+from vintagecast.recessions.conclusions import Story
+from vintagecast.recessions.probabilities import Contest
+
+_SHOWN = ["source", "origin", "period", "horizon", "value", "actual"]
+
+
+def scored(contest: Contest, forecasts: Forecasts, scoring: Scoring) -> Board:
+    actuals = contest.history if contest.event.unit == FALL else contest.outcomes
+    return board_of(pair(forecasts, Archive([actuals]), scoring), scoring)
+
+
+def gathered(
+    contest: Contest, board: Board, threshold: float, highlights: Sequence[Period]
+) -> Findings:
+    event, findings = contest.event, findings_of(board)
+    rows = board.pairs.table[board.pairs.table["left_out"] != "superseded"]
+    callers = rows[rows["source"] != BASE_RATE]
+    episodes = alarms.episodes_of(event, contest.history, board.scoring.release)
+    shown = spelled(rows[[*_SHOWN, "frequency"]])
+    tables = {
+        "latest": shown[shown["origin"] == shown["origin"].max()].drop(columns="actual"),
+        "leads": alarms.leads(callers, event, episodes, threshold),
+        "false_alarms": alarms.false_alarms(callers, threshold),
+    }
+    story = _story(contest, board, threshold)
+    highlighted = _highlighted(shown, highlights)
+    findings.conclusions = [
+        *story.latest(tables["latest"]),
+        *story.accuracy(),
+        *story.warnings(tables["leads"]),
+        *story.mistakes(tables["false_alarms"]),
+        *story.highlighted(highlighted),
+        *story.caution(tables["leads"]),
+    ]
+    findings.tables |= tables | ({"highlights": highlighted} if highlights else {})
+    days = [(event.frequency.first_day(a), event.frequency.last_day(b)) for a, b in episodes]
+    findings.views |= {
+        "probabilities": shown.sort_values(
+            "horizon", key=lambda h: h != story.horizon, kind="stable"
+        ),
+        "episodes": pd.DataFrame([map(iso, span) for span in days], columns=["first", "last"]),
+        "calibration": evidence(board)["calibration"],
+        "threshold": pd.DataFrame({"threshold": [threshold]}),
+    }
+    findings.facts = {"Event": event.described(board.pairs.label)} | findings.facts
+    return findings
+
+
+def _story(contest: Contest, board: Board, threshold: float) -> Story:
+    """The combination, else the last model; of several horizons, the one nearest the next period."""
+    table, event = board.pairs.table, contest.event
+    present = set(table["source"])
+    source = next(n for n in (COMBINED, *reversed([*contest.learners]), *present) if n in present)
+    horizons = table["horizon"].unique()
+    horizon = int(horizons[np.abs(horizons - 1).argmin()])
+    return Story(board, source, horizon, event.described(board.pairs.label, horizon), threshold)
+
+
+def _highlighted(shown: pd.DataFrame, periods: Sequence[Period]) -> pd.DataFrame:
+    parts = [
+        shown[shown["origin"].between(iso(one.first_day), iso(one.last_day))].assign(when=str(one))
+        for one in periods
+    ]
+    return pd.concat([shown.iloc[:0].assign(when=""), *parts], ignore_index=True)

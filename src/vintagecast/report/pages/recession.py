@@ -1,0 +1,121 @@
+"""The page of recession probabilities."""
+
+import pandas as pd
+
+from vintagecast.core.findings import Findings
+from vintagecast.report.document import Chart, Layer, Report, Section, Table
+from vintagecast.report.pages.scoreboard import varying
+
+_METHOD = (
+    "Every model sees only the data and the labels that had been published at its origin. An NBER "
+    "turning point counts from the day it was announced, and a month counts as an expansion once "
+    "it is a year old with no peak announced.",
+    "The probit reads the yield curve's slope alone. The logit, the forest and the LSTM read the "
+    "same features as one another. The combination is their mean, rescaled by how its own earlier "
+    "probabilities turned out. The base rate is how often the event had happened by each origin.",
+    "The Brier score is the mean squared error of a probability; lower is better. The AUROC is the "
+    "chance that a period with the event got a higher probability than one without; 0.5 is chance.",
+)
+_SCORES = {"source": "Source", "n": "n", "events": "Events", "brier": "Brier", "auroc": "AUROC"}
+_LEADS = {
+    "first_period": "Episode from",
+    "last_period": "To",
+    "source": "Source",
+    "alarm": "Alarm from",
+    "lead_months": "Lead, months",
+    "highest": "Highest probability",
+}
+_FALSE_ALARMS = {
+    "source": "Source",
+    "first_origin": "From",
+    "last_origin": "To",
+    "n": "Origins",
+    "highest": "Highest probability",
+    "kind": "What happened",
+}
+_HINDSIGHT = {
+    "source": "Source",
+    "n": "n",
+    "brier_cross_validated": "Brier, with hindsight",
+    "brier_real_time": "Brier, real time",
+    "auroc_cross_validated": "AUROC, with hindsight",
+    "auroc_real_time": "AUROC, real time",
+}
+
+
+def page(findings: Findings) -> Report:
+    sections = [_probabilities(findings), _accuracy(findings), _alarms(findings)]
+    if "hindsight" in findings.tables:
+        note = "With hindsight: cross-validated on revised data, training on later years too."
+        rows = findings.tables["hindsight"]
+        table = Table("The same targets", rows, _HINDSIGHT, varying(rows, "horizon"), note=note)
+        sections.append(Section("What hindsight adds", [table]))
+    subtitle = "From the data and the labels that were known at the time"
+    return Report(f"The probability of {findings.facts['Event']}", subtitle, sections, _METHOD)
+
+
+def _probabilities(findings: Findings) -> Section:
+    views, tables = findings.views, findings.tables
+    rows = views["probabilities"]
+    chart = Chart(
+        "probabilities",
+        "Each source's probability, on the day it was given",
+        [Layer("line", rows, "origin", "value", by="source")],
+        y_title="Probability",
+        select=varying(rows, "horizon"),
+        rules=views["threshold"]["threshold"].tolist(),
+        shaded=list(views["episodes"].itertuples(index=False, name=None)),
+        note="Shading marks the episodes as they are now known. The rule is the alarm's threshold.",
+    )
+    blocks = [chart, _by_source(f"On {tables['latest']['origin'].max()}", tables["latest"], True)]
+    if "highlights" in tables:
+        blocks += [
+            _by_source(f"In {when}", part) for when, part in tables["highlights"].groupby("when")
+        ]
+    return Section("Probabilities", blocks)
+
+
+def _by_source(title: str, rows: pd.DataFrame, headline: bool = False) -> Table:
+    labels = {"origin": "Origin", "period": "Target period"}
+    wide = rows.pivot(index=list(labels), columns="source", values="value")
+    columns = labels | {source: source for source in wide}
+    return Table(
+        title, wide.reset_index(), columns, decimals=dict.fromkeys(wide, 2), headline=headline
+    )
+
+
+def _accuracy(findings: Findings) -> Section:
+    board, calibration = findings.views["scoreboard"], findings.views["calibration"]
+    if board.empty:
+        return Section("Accuracy", [])
+    columns = dict.fromkeys(varying(board, "horizon"), "Horizon") | _SCORES
+    columns |= {"log_score": "Log score", "p_value": "p-value", "verdict": "Against benchmark"}
+    note = "The p-value is Diebold-Mariano's, on Brier scores."
+    decimals = {"brier": 3, "auroc": 3, "log_score": 3, "events": 0}
+    table = Table("Scores", board, columns, varying(board, "sample", "round"), decimals, note, True)
+    chart = Chart(
+        "calibration",
+        "How often the event followed probabilities of each size",
+        [Layer("line+points", calibration, "value", "actual", by="source", text="n")],
+        "Mean probability",
+        "Share that happened",
+        varying(calibration, "horizon", "round"),
+        diagonal=True,
+        note="A calibrated source lies on the diagonal. The chart covers the full sample.",
+    )
+    return Section("Accuracy", [table, chart])
+
+
+def _alarms(findings: Findings) -> Section:
+    leads, wrong = findings.tables["leads"], findings.tables["false_alarms"]
+    select = varying(findings.views["probabilities"], "horizon")
+    note = "A negative lead is an alarm that came after the episode began. A blank is a miss."
+    decimals = {"lead_months": 0, "highest": 2}
+    by_episode = leads.sort_values("first_period", kind="stable")
+    return Section(
+        "Warnings and false alarms",
+        [
+            Table("Lead or lag for each episode", by_episode, _LEADS, select, decimals, note),
+            Table("False alarms", wrong, _FALSE_ALARMS, select, decimals),
+        ],
+    )
