@@ -14,6 +14,7 @@ from vintagecast.sources.publishers.columns import latest_only
 from vintagecast.sources.publishers.headed import Headed, headed_sheets
 
 _ID = "series id|mnemonic"
+_ADJUSTMENTS = ("seasonally adjusted", "trend")
 _FREQUENCIES = {
     "week": Frequency.WEEKLY,
     "mont": Frequency.MONTHLY,
@@ -51,7 +52,8 @@ def _histories(table: Headed) -> Iterator[History]:
     written = stamps(dates)
     spacing = written.frequency()
     for column, own in zip(columns, values.T, strict=True):
-        title = [*about(column, "title").split(";"), about(column, "series type", "type").lower()]
+        adjustment = about(column, "series type", "type").lower()
+        title = about(column, "title").split(";") + [adjustment] * (adjustment in _ADJUSTMENTS)
         info = SeriesInfo(
             table.headings[column],
             _frequency(about(column, "frequency"), spacing, written[~np.isnan(own)]),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from vintagecast.core.arrays import Floats, Ints
-from vintagecast.core.history import History, SeriesInfo
+from vintagecast.core.history import History, SeriesInfo, VintageRule
 from vintagecast.core.periods import Frequency
 from vintagecast.errors import listing
 from vintagecast.sources.cells import matches
@@ -61,7 +61,7 @@ def _outturns(
 ) -> Iterator[History]:
     """Each round also gives the two years before it, which stand until they are restated."""
     label, unit = SUBJECTS.get(name.upper(), ("", ""))
-    rule = "snapshot" if file.reading.vintage_rule == "snapshot" else "carry"
+    rule: VintageRule = "snapshot" if file.reading.vintage_rule == "snapshot" else "carry"
     codes, index = np.unique(entities, return_inverse=True)
     for number, entity in enumerate(codes.tolist()):
         own_years, own = years[index == number], values[index == number]

@@ -1,0 +1,136 @@
+"""The IMF's and the World Bank's files, on invented numbers."""
+
+import pytest
+from publishers.layouts import (
+    WEO_HISTORICAL,
+    known,
+    rows_of,
+    text,
+    weo_release,
+    weo_sdmx,
+    workbook,
+    world_bank,
+    zipped,
+)
+
+from vintagecast.errors import InputError
+from vintagecast.sources.publishers.countries import country_name
+from vintagecast.sources.publishers.income_groups import income_groups
+
+
+def test_past_forecasts_split_into_forecasts_and_carried_outturns(read):
+    loaded = read({"h.xlsx": workbook(Info=[["About"]], ngdp_rpch=WEO_HISTORICAL)})
+    assert rows_of(loaded, "entity", "round", "origin", "period", "value") == [
+        ("UVK", "spring", "2010-04-30", "2010", 3),
+        ("UVK", "fall", "2010-10-31", "2010", 3.5),
+        ("UVK", "fall", "2010-10-31", "2011", 4.5),
+        ("UVK", "spring", "2011-04-30", "2011", 4.75),
+    ]
+    assert list(loaded.archive.panel("ngdp_rpch")) == ["UVK"]
+    assert known(loaded, "ngdp_rpch", "2011-04-29", "UVK") == {"2008": 1.5, "2009": 2.5}
+    latest = {"2008": 1.5, "2009": 2.75, "2010": 3.75}
+    assert known(loaded, "ngdp_rpch", "2011-04-30", "UVK") == latest
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le", "utf-16"])
+def test_a_release_is_a_vintage_and_a_round(read, encoding):
+    loaded = read({"weo.xls": weo_release(encoding=encoding)})
+    assert known(loaded, "NGDP_RPCH", "2018-04-29", "CIV") == {}
+    assert known(loaded, "NGDP_RPCH", entity="CIV") == {"2017": 1.5}
+    assert rows_of(loaded, "series", "period", "value") == [
+        ("NEW", "2017", 1234.5),
+        ("NEW", "2018", 7),
+        ("NGDP_RPCH", "2018", 2.5),
+    ]
+    info = loaded.archive.panel("NEW")["CIV"].info
+    assert (info.label, info.unit) == ("Novelty", "Tonnes, millions")
+
+
+@pytest.mark.parametrize(
+    ("name", "footer", "origin"),
+    [
+        ("WEOApr2018all.xls", "October 2018", "2018-10-31"),
+        ("WEOSep2018all.xls", "", "2018-10-31"),
+        ("weo_2018_april.tsv", "", "2018-04-30"),
+        ("weo.xls", "May 2018", "2018-05-31"),
+    ],
+)
+def test_the_footer_dates_a_release_before_its_name_does(read, name, footer, origin):
+    assert set(rows_of(read({name: weo_release(footer)}), "origin")) == {(origin,)}
+
+
+def test_an_undated_release_is_refused(read):
+    with pytest.raises(InputError, match=r"weo\.xls.*Name the file"):
+        read({"weo.xls": weo_release(footer="")})
+
+
+def test_what_a_later_release_lacks_is_withdrawn(read):
+    loaded = read({"a.xls": weo_release(), "b.xls": weo_release("October 2018", growth="n/a")})
+    assert known(loaded, "NGDP_RPCH", "2018-10-30", "CIV") == {"2017": 1.5}
+    assert known(loaded, "NGDP_RPCH", "2018-10-31", "CIV") == {}
+
+
+def test_aggregates_read_alone_but_never_beside_countries(read):
+    rows = [["WEO Subject Code", "Country Group Name", 2017, 2018], ["NGDP_RPCH", "World", 3, 4]]
+    groups = {"WEOApr2018alla.xls": text(rows, "\t")}
+    assert known(read(groups), "NGDP_RPCH", entity="World (aggregate)") == {"2017": 3}
+    both = read(groups | {"all.xls": weo_release()})
+    assert list(both.archive.panel("NGDP_RPCH")) == ["CIV"]
+    assert set(both.forecasts.table["entity"]) == {"CIV"}
+
+
+def portal(last_year):
+    return text(
+        [
+            ["DATASET", "SERIES_CODE", "COUNTRY", "INDICATOR", 2024, last_year],
+            ["IMF.RES:WEO(9.0.0)", "KOS.LUR.A", "Kosovo", "Unemployment", 9, 8],
+            ["IMF.RES:WEO(9.0.0)", "G001.LUR.A", "World", "Unemployment", 5, 5],
+        ]
+    )
+
+
+def test_an_undated_portal_file_counts_as_the_later_round(read):
+    loaded = read({"dataset.csv": portal(2031)})
+    assert rows_of(loaded, "entity", "origin", "period") == [("UVK", "2026-10-31", "2031")]
+    assert any("names no release" in note for note in loaded.notes)
+    with pytest.raises(InputError, match="Name the file"):
+        read({"dataset.csv": portal(2026)})
+
+
+def test_the_api_is_brought_to_the_scale_of_the_files(read):
+    loaded = read({"api.csv": weo_sdmx()})
+    assert len(loaded.archive) == 1
+    assert known(loaded, "NGDPD", "2026-04-29", "UVK") == {}
+    assert known(loaded, "NGDPD", "2026-04-30", "UVK") == {"2025": 12}
+
+
+DATABANK = b"""Series Name,Series Code,Country Name,Country Code,2000 [YR2000],2001 [YR2001]
+Exports (% of GDP),NE.EXP.GNFS.ZS,Kosovo,XKX,..,20.5
+,,,,,
+Data from database: World Development Indicators,,,,,
+"""
+BY_YEAR = b"Country Name,Country Code,Year,Value\nKosovo,XKX,2001,20.5\nWorld,WLD,2001,31\n"
+NOTES = b"Country Code,Region,IncomeGroup,SpecialNotes\nXKX,Europe,Upper middle income,\n"
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"bulk.zip": zipped({"API_x.csv": world_bank(), "Metadata_Country.csv": NOTES})},
+        {"databank.csv": DATABANK},
+        {"wdi_ne.exp.gnfs.zs.csv": BY_YEAR},
+    ],
+    ids=lambda files: next(iter(files)),
+)
+def test_world_bank_layouts_agree(read, files):
+    loaded = read(files)
+    assert len(loaded.archive) == 1
+    assert known(loaded, "NE.EXP.GNFS.ZS", "2002-03-30", "UVK") == {}
+    assert known(loaded, "NE.EXP.GNFS.ZS", "2002-03-31", "UVK") == {"2001": 20.5}
+
+
+def test_income_groups_follow_the_year():
+    entities = ["HRV", "VNM", "KOS", "World"]
+    assert income_groups(entities) == {"HRV": "advanced", "VNM": "emerging", "KOS": "emerging"}
+    assert list(income_groups(entities, 2014).values()) == ["emerging", "low income", "emerging"]
+    assert [country_name(entity) for entity in entities[2:]] == ["Kosovo", "World"]
