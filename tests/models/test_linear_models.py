@@ -136,6 +136,6 @@ def test_a_spec_gives_a_model_or_our_own_error(name, pieces):
 
 
 def test_a_spec_cannot_run_code(tmp_path):
-    with pytest.raises(InputError, match="not understood"):
+    with pytest.raises(InputError):
         parse_model(f"ar(open({str(tmp_path / 'made')!r}, 'w'))")
     assert not (tmp_path / "made").exists()

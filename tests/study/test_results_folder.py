@@ -30,7 +30,7 @@ def test_the_folder_holds_the_promised_tables_at_full_precision(table_file, tmp_
     }
     for name, columns in promised.items():
         assert set(pd.read_csv(f"out/{name}.csv")) >= set(columns.split())
-    saved = pd.read_csv("out/forecasts.csv", float_precision="round_trip")
+    saved = pd.read_csv("out/forecasts.csv", converters={"value": float})
     assert saved["value"].tolist() == result.forecasts["value"].tolist()
     sheet = pd.read_excel("out/results.xlsx", "accuracy", engine="calamine")
     assert sheet["rmse"].tolist() == pytest.approx(result.accuracy["rmse"].tolist())

@@ -7,9 +7,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-#: Text that a spreadsheet would run as a formula. Our CSV files put an apostrophe before it.
-FORMULA_START = r"^([ ']*[=+\-@\t\r])"
-
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:

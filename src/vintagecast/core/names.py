@@ -8,7 +8,7 @@ from vintagecast.errors import unknown
 _SAME_SERIES = {
     "Real GDP": ("ROUTPUT", "GDPC1", "RGDP", "gRGDP"),
     "Nominal GDP": ("NOUTPUT", "NGDP", "gNGDP"),
-    "GDP price index": ("GDPCTPI", "PGDP", "gPGDP"),
+    "GDP price index": ("GDPCTPI", "PGDP", "gPGDP", "P"),
     "Real consumption": ("RCON", "PCECC96", "RCONSUM", "gRPCE"),
     "Real business investment": ("RINVBF", "PNFIC1", "RNRESIN", "gRBF"),
     "Real residential investment": ("RINVRESID", "PRFIC1", "RRESINV", "gRRES"),
@@ -18,11 +18,22 @@ _SAME_SERIES = {
     "Industrial production": ("IPT", "INDPRO", "INDPROD", "gIP"),
     "Housing starts": ("HSTARTS", "HOUST", "HOUSING", "HSTART"),
     "Consumer prices": ("CPI", "CPIAUCSL", "PCPI", "gPCPI"),
+    "Core consumer prices": ("PCPIX", "CPILFESL", "CORECPI", "gPCPIX"),
+    "PCE prices": ("PCON", "PCEPI", "PCECTPI", "gPPCE"),
+    "Core PCE prices": ("PCONX", "PCEPILFE", "COREPCE", "gPPCEX"),
+    "Treasury bill rate": ("TB3MS", "TBILL"),
+    "Ten-year Treasury yield": ("GS10", "TBOND"),
+    "Aaa corporate bond yield": ("AAA", "BOND"),
+    "Baa corporate bond yield": ("BAA", "BAABOND"),
+    "Real federal spending": ("RGF", "RFEDGOV", "gRGOVF"),
+    "Real state and local spending": ("RGSL", "RSLGOV", "gRGOVSL"),
     "Real GDP growth": ("NGDP_RPCH",),
     "Consumer price inflation": ("PCPIPCH", "PCPI_PCH"),
     "Current account, % of GDP": ("BCA_NGDPD", "BCA_GDP_BP6"),
 }
 _CONCEPTS = {code.casefold(): label for label, codes in _SAME_SERIES.items() for code in codes}
+#: Codes that users also give to series of their own, and so are never relabelled.
+_AMBIGUOUS = {"p", "cp", "aaa", "bond", "housing", "emp", "unemp", "tbill", "tbond"}
 #: Codes that only US publishers use. Others, such as CPI, could be any country's.
 _AMERICAN = {
     *("routput", "gdpc1", "noutput", "gdpctpi", "pcecc96", "rinvbf", "rinvresid", "ncprofat"),
@@ -58,4 +69,6 @@ def find_name(wanted: str, available: Iterable[str], kind: str) -> str:
 
 def readable(name: str, label: str = "") -> str:
     """A series' name for a reader: its own label, or the usual one for a publisher's code."""
-    return label or _CONCEPTS.get(name.casefold(), name)
+    return label or (
+        name if name.casefold() in _AMBIGUOUS else _CONCEPTS.get(name.casefold(), name)
+    )

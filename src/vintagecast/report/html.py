@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.metadata import version
 from importlib.resources import files
+from pathlib import PurePath
 from typing import Any
 
 import jinja2
@@ -14,6 +15,7 @@ from vintagecast.core.findings import Findings
 from vintagecast.report.document import Chart, Report, Section, Table, is_empty
 from vintagecast.report.labels import heading
 from vintagecast.report.selectors import Choice, opening_choice, shows
+from vintagecast.report.source_names import SourceNames
 from vintagecast.report.summary import headline_tables
 from vintagecast.report.tables import as_cells
 from vintagecast.report.traces import Colours, chart_spec
@@ -41,8 +43,10 @@ def _script_json(value: Any) -> Markup:
 def report_html(
     report: Report, findings: Findings, inputs: Sequence[Any], settings: Mapping[str, str]
 ) -> str:
-    colours = Colours()
-    sections = [view for one in report.sections if (view := _section(one, colours))["blocks"]]
+    colours, forecasts = Colours(), findings.tables.get("forecasts", {})
+    names = SourceNames(forecasts["source"].unique() if "source" in forecasts else ())
+    views = (_section(section, colours, names) for section in report.sections)
+    sections = [view for view in views if view["blocks"]]
     has_chart = any(kind == "chart" for one in sections for kind, _, _ in one["blocks"])
     assets = files("vintagecast.report") / "assets"
     plotly = files("plotly") / "package_data" / "plotly.min.js"
@@ -51,7 +55,8 @@ def report_html(
         report=report,
         findings=findings,
         sections=sections,
-        inputs=inputs,
+        named=names,
+        inputs=[(PurePath(one.name).name, one) for one in inputs],
         settings=settings,
         version=version("vintagecast"),
         style=Markup((assets / "report.css").read_text("utf-8")),
@@ -62,10 +67,11 @@ def report_html(
 
 def notebook_html(report: Report, findings: Findings) -> str:
     page = _templates().get_template("notebook.html")
-    return page.render(report=report, findings=findings, tables=list(headline_tables(report)))
+    tables = list(headline_tables(report))
+    return page.render(report=report, findings=findings, tables=tables, named=SourceNames())
 
 
-def _section(section: Section, colours: Colours) -> dict[str, Any]:
+def _section(section: Section, colours: Colours, names: SourceNames) -> dict[str, Any]:
     blocks: list[tuple[str, Any, Any]] = []
     choices: list[Choice] = []
     for block in section.blocks:
@@ -78,7 +84,9 @@ def _section(section: Section, colours: Colours) -> dict[str, Any]:
         elif isinstance(block, Chart):
             spec = chart_spec(block, colours)
             blocks.append(("chart", block, spec))
-            choices += [choice for choice, _ in spec["traces"]]
+            for choice, trace in spec["traces"]:
+                trace["name"] = names(trace["name"])
+                choices.append(choice)
         else:
             blocks.append(("text", block, None))
     opening = opening_choice(choices)

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from vintagecast.core.files import FORMULA_START
+from vintagecast.core.escaping import FORMULA_START
 from vintagecast.core.findings import Findings
 
 #: A larger table is in its CSV file alone: a workbook takes seconds to write at this size.

@@ -171,7 +171,7 @@ def inert(text: str) -> str:
 def _layout(chart: Chart, columns: list[_Columns]) -> Spec:
     def axis(title: str) -> Spec:
         look = {"gridcolor": "#e8ebef", "zeroline": False, "automargin": True}
-        return look | {"title": {"text": inert(title), "standoff": 8}}
+        return look | {"title": {"text": inert(title), "standoff": 8, "font": {"size": 13}}}
 
     x_axis, y_axis = axis(chart.x_title), axis(chart.y_title)
     first, height = columns[0], 380

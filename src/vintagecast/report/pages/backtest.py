@@ -17,7 +17,7 @@ def page(findings: Findings) -> Report:
         "Origins at which a model gave no forecast", findings.tables["failures"], select=["source"]
     )
     return Report(
-        "Backtest: " + findings.facts.get("Target", "forecasts against outturns"),
+        f"Backtest: {findings.facts['Series']}",
         findings.facts["Information"],
         [
             *scoreboard.sections(findings),
