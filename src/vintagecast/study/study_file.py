@@ -1,4 +1,4 @@
-"""Studies as TOML. docs/formats.md describes the file."""
+"""Studies as TOML. docs/results.md describes the file."""
 
 import io
 import os
