@@ -8,7 +8,8 @@ from vintagecast.core.forecasts import FALL, PROBABILITY, Forecasts
 from vintagecast.core.names import match_name
 from vintagecast.core.transforms import Transform
 from vintagecast.errors import InputError, listing
-from vintagecast.evaluation.units import converted, require_same_scale
+from vintagecast.evaluation.scales import require_same_scale
+from vintagecast.evaluation.units import converted
 
 EVENTS = (FALL, PROBABILITY)
 

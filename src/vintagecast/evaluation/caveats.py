@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from vintagecast.evaluation.cells import OWN, Cell, Rows, mostly_disjoint
+from vintagecast.core.arrays import Floats
+from vintagecast.evaluation.cells import OWN, Cell, mostly_disjoint
 from vintagecast.evaluation.roles import Roles
 from vintagecast.evaluation.verdicts import overlapping
 from vintagecast.evaluation.wording import counted, joined
@@ -34,14 +35,8 @@ def _dropped(cells: Sequence[Cell], roles: Roles) -> Iterator[str]:
             "to the benchmark rather than their errors. --source picks a few to rank."
         )
         return
-    kept, dropped = defaultdict(list), defaultdict(list)
-    for cell in cells:
-        for source in set(roles.supplied) & set(cell.rows):
-            held = cell.rows[source] >= 0
-            for errors, mask in ((kept, cell.common), (dropped, ~cell.common)):
-                rows = Rows(cell.columns, cell.rows[source][held & mask])
-                errors[source].append(rows["actual"] - rows["value"])
-    lost = {name: np.concatenate(dropped[name]) for name in sorted(dropped)}
+    uneven = [cell for cell in cells if not cell.common.all()]
+    lost = {name: _errors(uneven, name, common=False) for name in roles.supplied}
     lost = {name: errors for name, errors in lost.items() if len(errors)}
     if lost:
         counts = joined(f"{len(errors):,} by {name}" for name, errors in lost.items())
@@ -50,12 +45,22 @@ def _dropped(cells: Sequence[Cell], roles: Roles) -> Iterator[str]:
             f"out other forecasts: {counts}. The sample '{OWN}' scores each on all of its own."
         )
     for name, errors in list(lost.items())[:_MOST_SENTENCES]:
-        usual, size = root_mean_square(np.concatenate(kept[name])), root_mean_square(errors)
+        usual, size = root_mean_square(_errors(cells, name, common=True)), root_mean_square(errors)
         if size > _HARDER * usual > 0:
             yield (
                 f"The targets that other sources skipped were hard ones: {name}'s errors on them "
                 f"were {size / usual:.1f} times as large as on the rest."
             )
+
+
+def _errors(cells: Sequence[Cell], source: str, common: bool) -> Floats:
+    """A source's errors inside, or outside, the common sample."""
+    parts = [np.empty(0)]
+    for cell in (cell for cell in cells if source in cell.rows):
+        rows = cell.own(source)
+        inside = cell.common[cell.rows[source] >= 0]
+        parts.append((rows["actual"] - rows["value"])[inside == common])
+    return np.concatenate(parts)
 
 
 def _later(cells: Sequence[Cell], roles: Roles) -> Iterator[str]:

@@ -71,12 +71,22 @@ class Cell:
     def is_headline(self) -> bool:
         return self.labels["group"] == ALL and self.labels["sample"] == FULL
 
+    @cached_property
+    def _common_size(self) -> int:
+        return int(np.count_nonzero(self.common))
+
     def own(self, source: str) -> Rows:
         """All of a source's pairs."""
-        return Rows(self.columns, self.rows[source][self.rows[source] >= 0])
+        return self._own[source]
+
+    @cached_property
+    def _own(self) -> dict[str, Rows]:
+        return {name: Rows(self.columns, rows[rows >= 0]) for name, rows in self.rows.items()}
 
     def shared(self, *sources: str) -> list[Rows]:
         """The sources' rows for the common targets that all of them hold."""
+        if all(len(self.own(name)) == self._common_size == len(self.period) for name in sources):
+            return [self.own(name) for name in sources]
         held = np.logical_and.reduce([self.common, *(self.rows[name] >= 0 for name in sources)])
         return [Rows(self.columns, self.rows[name][held]) for name in sources]
 
@@ -141,6 +151,6 @@ def _cell(labels: Record, columns: Record, index: Ints, roles: Roles) -> tuple[C
     present, source = np.unique(columns["source"][index], return_inverse=True)
     rows = np.full((len(present), len(targets)), -1, dtype=np.int32)
     rows[source, place] = index
-    common = (rows[present < len(roles.supplied)] >= 0).all(axis=0)
+    common = np.logical_and.reduce(rows[present < len(roles.supplied)] >= 0)
     named = dict(zip(np.array(roles.sources, dtype=object)[present], rows, strict=True))
     return Cell(labels, columns, targets // entities, named, common), targets % entities

@@ -1,6 +1,7 @@
 """The frames behind an evaluation's charts."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,85 +13,95 @@ from vintagecast.evaluation.cells import Cell, Rows
 from vintagecast.evaluation.scores import quantiles_of, with_quantiles
 from vintagecast.evaluation.verdicts import overlapping
 from vintagecast.evaluation.views import charted_rows, charted_sources
-from vintagecast.stats.fluctuation import window_length
+from vintagecast.stats.fluctuation import moving_sums, window_length
+
+Columns = dict[str, Any]
+#: One line of a chart: its cell, its source and its points.
+Line = tuple[Cell, str, Columns]
 
 _MOST_POINTS = 1_000
 
 
 def evidence(board: Board) -> dict[str, pd.DataFrame]:
-    charted = charted_sources(board)
+    supplied = [source for source in charted_sources(board) if source in board.roles.supplied]
     cells = [cell for cell in board.cells if cell.is_headline]
-    supplied = [source for source in board.roles.supplied if source in charted]
     own = [(cell, s, cell.own(s)) for cell in cells for s in supplied if s in cell.rows]
-    frames = {
-        "error_paths": [_labelled(board, c, s, _error_path(rows)) for c, s, rows in own],
-        "calibration": [_labelled(board, c, s, _calibration(board, rows)) for c, s, rows in own],
-        "pit": [_labelled(board, c, s, _quantile_hits(rows)) for c, s, rows in own],
-        "races": [race for cell in cells for race in _races(board, cell.comparable(), supplied)],
+    calibration = _reliability if board.pairs.is_event else _calibration
+    lines = {
+        name: [(cell, source, points(rows)) for cell, source, rows in own]
+        for name, points in (("error_paths", _errors), ("calibration", calibration), ("pit", _pit))
     }
-    views = {name: _joined(parts) for name, parts in frames.items()}
-    tests = board.tests[
-        board.tests["source"].isin(supplied) | board.tests["test"].eq("model_confidence_set")
-    ]
-    return views | {"hedgehog": _hedgehog(board, supplied), "tests": tests}
+    lines["races"] = [race for cell in cells for race in _races(board, cell.comparable(), supplied)]
+    tests = board.tests
+    return {name: _frame(board, drawn) for name, drawn in lines.items()} | {
+        "hedgehog": _hedgehog(board, supplied),
+        "tests": tests[tests["source"].isin(supplied) | (tests["test"] == "model_confidence_set")],
+    }
 
 
-def _labelled(board: Board, cell: Cell, source: str, frame: pd.DataFrame) -> pd.DataFrame:
-    lead = cell.own(source).leads[board.scoring.by]
-    labels = {"source": source, "round": cell.labels["round"], board.scoring.by: lead}
-    thinned = frame.iloc[:: len(frame) // _MOST_POINTS + 1]
-    return thinned.assign(
-        series=board.pairs.series, frequency=board.pairs.frequency.value, **labels
-    )
+def _frame(board: Board, lines: list[Line]) -> pd.DataFrame:
+    """The lines' points in one frame, thinned where a line is very long."""
+    by, labels, parts = board.scoring.by, [], []
+    for cell, source, points in lines:
+        if points:
+            size = len(next(iter(points.values())))
+            kept = range(0, size, size // _MOST_POINTS + 1)
+            labels += [(source, cell.labels["round"], cell.own(source).leads[by])] * len(kept)
+            parts.append(
+                {name: np.asarray(column)[:: kept.step] for name, column in points.items()}
+            )
+    if not parts:
+        return pd.DataFrame()
+    columns: Columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    columns |= {"series": board.pairs.series, "frequency": board.pairs.frequency.value}
+    return spelled(pd.DataFrame(labels, columns=["source", "round", by]).assign(**columns))
 
 
-def _joined(parts: list[pd.DataFrame]) -> pd.DataFrame:
-    parts = [part for part in parts if len(part)]
-    return spelled(pd.concat(parts, ignore_index=True)) if parts else pd.DataFrame()
-
-
-def _by_period(rows: Rows, **values: np.ndarray) -> pd.DataFrame:
+def _by_period(rows: Rows, **values: np.ndarray) -> Columns:
     """Means over the entities of a panel."""
     period, index, counts = np.unique(rows["period"], return_inverse=True, return_counts=True)
     means = {name: np.bincount(index, column) / counts for name, column in values.items()}
-    return pd.DataFrame({"period": period, **means})
+    return {"period": period, **means}
 
 
-def _error_path(rows: Rows) -> pd.DataFrame:
+def _errors(rows: Rows) -> Columns:
     return _by_period(rows, error=rows["actual"] - rows["value"])
 
 
-def _calibration(board: Board, rows: Rows) -> pd.DataFrame:
-    """The mean outturn for forecasts of each size."""
-    if board.pairs.is_event:
-        n, value, actual = stats.reliability(rows["actual"], rows["value"], bins=5)
-        return pd.DataFrame({"n": n, "value": value, "actual": actual})
-    bins = np.array_split(np.argsort(rows["value"], kind="stable"), np.clip(len(rows) // 10, 1, 10))
-    means = {name: [rows[name][one].mean() for one in bins] for name in ("value", "actual")}
-    return pd.DataFrame({"n": list(map(len, bins)), **means})
+def _reliability(rows: Rows) -> Columns:
+    n, value, actual = stats.reliability(rows["actual"], rows["value"], bins=5)
+    return {"n": n, "value": value, "actual": actual}
 
 
-def _quantile_hits(all_rows: Rows) -> pd.DataFrame:
+def _calibration(rows: Rows) -> Columns:
+    """The mean outturn for forecasts of each size, in up to ten equal bins."""
+    order = np.argsort(rows["value"], kind="stable")
+    bins = np.arange(len(rows)) * np.clip(len(rows) // 10, 1, 10) // len(rows)
+    n = np.bincount(bins)
+    return {"n": n} | {
+        name: np.bincount(bins, rows[name][order]) / n for name in ("value", "actual")
+    }
+
+
+def _pit(all_rows: Rows) -> Columns:
     """The distribution of the PIT: the share of outturns at or below each quantile."""
     rows, levels = with_quantiles(all_rows)
     if not len(rows):
-        return pd.DataFrame()
+        return {}
     actual, quantiles, at = quantiles_of(rows, levels)
-    return pd.DataFrame({"level": at, "share": (actual[:, None] <= quantiles).mean(axis=0)})
+    return {"level": at, "share": (actual[:, None] <= quantiles).mean(axis=0)}
 
 
-def _races(board: Board, cell: Cell, sources: list[str]) -> Iterator[pd.DataFrame]:
+def _races(board: Board, cell: Cell, sources: list[str]) -> Iterator[Line]:
     """Each source against the benchmark through time."""
     for source, benchmark, rows, base in overlapping(cell, board.roles):
         if source in sources and benchmark == board.roles.benchmark:
             own, rival = ((one["actual"] - one["value"]) ** 2 for one in (rows, base))
-            losses = _by_period(rows, own=own, rival=rival)
-            rolling = losses.rolling(window_length(len(losses))).sum()
-            race = losses[["period"]].assign(
-                gain=(losses["rival"] - losses["own"]).cumsum(),
-                ratio=np.sqrt(rolling["own"] / rolling["rival"].where(rolling["rival"] > 0)),
-            )
-            yield _labelled(board, cell, source, race)
+            period, own, rival = _by_period(rows, own=own, rival=rival).values()
+            width, ratio = window_length(len(period)), np.full(len(period), np.nan)
+            recent, recent_rival = moving_sums(own, width), moving_sums(rival, width)
+            ratio[width - 1 :] = np.sqrt(recent / np.where(recent_rival > 0, recent_rival, np.nan))
+            yield cell, source, {"period": period, "gain": np.cumsum(rival - own), "ratio": ratio}
 
 
 def _hedgehog(board: Board, sources: list[str]) -> pd.DataFrame:

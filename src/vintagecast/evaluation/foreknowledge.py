@@ -38,10 +38,9 @@ def with_variables(
     and otherwise its last value published by the origin.
     """
     table, notes = forecasts.table, []
-    others = [name for name in given.table["series"].unique() if name]
     for text in wanted:
         name, _, unit = (part.strip() for part in text.partition("="))
-        own = None if unit else match_name(name, others)
+        own = None if unit else match_name(name, given.table["series"].unique())
         if own and not match_name(own, table["series"].iloc[:1]):
             values = _own_forecasts(table, given.table[given.table["series"] == own])
             notes.append(f"Errors are tested against each source's own forecast of {own}.")

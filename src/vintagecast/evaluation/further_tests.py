@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from vintagecast import stats
-from vintagecast.evaluation.cells import Cell, Rows, Test
+from vintagecast.evaluation.cells import Cell, Record, Rows, Test
 from vintagecast.evaluation.foreknowledge import VARIABLE
 from vintagecast.evaluation.roles import FEW_SOURCES, Roles
 from vintagecast.evaluation.settings import Scoring
@@ -30,7 +30,7 @@ def revisions(cell: Cell, roles: Roles, scoring: Scoring) -> Iterator[Test]:
     """Nordhaus: an efficient forecaster's revisions are news, so one cannot predict the next."""
     for source, rows in _supplied(cell, roles):
         if not np.isnan(earlier := rows["earlier_revision"]).all():
-            when = timing(scoring, rows) | {"steps": 1}
+            when: Record = timing(scoring, rows) | {"steps": 1}
             names = "revisions", "the revision before"
             result = stats.predictability(rows["revision"], earlier, names=names, **when)
             yield Test("nordhaus", source, "", rows, result)

@@ -1,7 +1,5 @@
 """The whole evaluation: the scoreboard, every further test, and the revisions of the data."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 
@@ -20,65 +18,28 @@ from vintagecast.evaluation.scoreboard import findings_of
 from vintagecast.evaluation.settings import Scoring
 from vintagecast.evaluation.wording import joined
 
-#: With several series, only so many conclusions on each.
-_MOST_CONCLUSIONS = 4
 
-
-def judge(pairs: Pairs, actuals: Archive, scoring: Scoring) -> Findings:
+def judge(pairs: Pairs, actuals: Archive, scoring: Scoring, in_words: bool = True) -> Findings:
     """Judge pairs that carry the columns of `foreknowledge.with_revisions`."""
     alone = [tests.efficiency, tests.revisions, tests.variables]
     alone += [] if pairs.is_event else [tests.direction]
     board = board_of(pairs, scoring, alone, [tests.fluctuation, tests.confidence_set])
-    findings = findings_of(board)
+    findings = findings_of(board, in_words)
     revisions = revisions_table(pairs, actuals)
     findings.tables["revisions"] = revisions
     if quantile_columns(pairs.table.columns):
         findings.tables["forecasts"]["pit"] = _pit(pairs.table)
     if pairs.table["entity"].nunique() > 1:
         findings.tables["entities"] = _by_entity(pairs, scoring)
-    findings.views |= evidence(board)
-    findings.conclusions += diagnosis(board, revisions)
+    if in_words:
+        findings.views |= evidence(board)
+        findings.conclusions += diagnosis(board, revisions)
     findings.notes += weak_evidence_note(findings.conclusions)
     findings.facts["Forecasters"] = joined(board.roles.supplied)
     if board.roles.added:
         timing = "in real time" if pairs.real else "in pseudo real time"
         findings.facts["Added benchmarks"] = f"{joined(board.roles.added)}, made {timing}"
     return findings
-
-
-def merged(parts: Sequence[Findings]) -> Findings:
-    """The findings on several series as one."""
-    if len(parts) == 1:
-        return parts[0]
-    shared = [note for note in parts[0].notes if all(note in part.notes for part in parts)]
-    whole, seen = Findings(notes=list(shared)), set()
-    for part in parts:
-        name = part.facts["Series"]
-        if name in seen:  # Its probabilities follow its point forecasts.
-            name += " (probability)"
-            for frames in (part.tables, part.views):
-                frames |= {key: _as_probability(frame) for key, frame in frames.items()}
-        seen.add(name)
-        whole.conclusions += [f"{name}: {text}" for text in part.conclusions[:_MOST_CONCLUSIONS]]
-        whole.notes += [f"{name}: {text}" for text in part.notes if text not in shared]
-    whole.tables = _stacked([part.tables for part in parts])
-    whole.views = _stacked([part.views for part in parts])
-    for label in dict.fromkeys(label for part in parts for label in part.facts):
-        texts = dict.fromkeys(part.facts[label] for part in parts if label in part.facts)
-        whole.facts[label] = "; ".join(texts)
-    return whole
-
-
-def _as_probability(frame: pd.DataFrame) -> pd.DataFrame:
-    return frame.assign(series=frame["series"] + " (probability)") if len(frame) else frame
-
-
-def _stacked(parts: list[dict[str, pd.DataFrame]]) -> dict[str, pd.DataFrame]:
-    stacked = {}
-    for name in dict.fromkeys(name for part in parts for name in part):
-        frames = [part[name] for part in parts if name in part]
-        stacked[name] = pd.concat(list(filter(len, frames)) or frames, ignore_index=True)
-    return stacked
 
 
 def _pit(table: pd.DataFrame) -> pd.Series:

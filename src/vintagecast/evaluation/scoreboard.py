@@ -44,14 +44,17 @@ def scoreboard(forecasts: Forecasts, actuals: Archive, scoring: Scoring) -> Find
     return findings
 
 
-def findings_of(board: Board) -> Findings:
+def findings_of(board: Board, in_words: bool = True) -> Findings:
+    """The tables and notes, and `in_words` the conclusions and the frames behind charts."""
     tables = {
         "forecasts": forecasts_table(board.pairs),
         "accuracy": board.accuracy,
         "tests": board.tests,
     }
-    views = {"scoreboard": board_view(board), "errors": error_view(board), **track_views(board)}
     notes = [*board.pairs.notes, *caveats(board.cells, board.roles)]
+    if not in_words:
+        return Findings(tables, notes=notes, facts=_facts(board))
+    views = {"scoreboard": board_view(board), "errors": error_view(board), **track_views(board)}
     return Findings(tables, views, conclusions.comparative(board), notes, _facts(board))
 
 

@@ -53,7 +53,7 @@ def _scores(
             continue
         scores = stats.accuracy(rows["actual"], rows["value"], rows["previous"])._asdict()
         record = {"source": source, **cell.labels, **rows.leads, **scores, **further(rows)}
-        if benchmark in cell.rows:
+        if benchmark and benchmark in cell.rows:
             own, base = (
                 root_mean_square(one["actual"] - one["value"])
                 for one in cell.shared(source, benchmark)

@@ -1,25 +1,23 @@
-"""Changing the unit of forecasts, and catching those in the wrong one."""
+"""Changing the unit of forecasts."""
 
 from collections.abc import Callable, Mapping
 
 import numpy as np
 import pandas as pd
 
-from vintagecast.core.arrays import Floats, Ints
+from vintagecast.core.arrays import Bools, Floats, Ints
 from vintagecast.core.history import History
-from vintagecast.core.outturns import Release, outturns
 from vintagecast.core.periods import Frequency
 from vintagecast.core.quantiles import quantile_columns
 from vintagecast.core.transforms import Transform
 from vintagecast.errors import InputError
-from vintagecast.stats.inputs import hundredfold
 
 Panel = Mapping[str, History]
 
 _PATH = ["source", "entity", "origin"]
 _COMPOUNDED = {Transform.GROWTH, Transform.ANNUALISED}
-#: A forecast and an outturn whose typical sizes differ by this factor are in different units.
-_ANOTHER_SCALE = 25
+#: A first step this many times a large change in the data is a jump, and few paths may have one.
+_JUMP, _FEW = 3, 0.1
 
 
 def converted(rows: pd.DataFrame, panel: Panel, transform: Transform) -> pd.DataFrame:
@@ -51,36 +49,6 @@ def transformed_as_of(history: History, transform: Transform, periods: Ints, day
     return transform.between(history.values_at(periods, days), base, frequency)
 
 
-def require_same_scale(rows: pd.DataFrame, panel: Panel, transform: Transform) -> None:
-    """Refuse percent against fractions, and levels against rates."""
-    periods, values = rows["period"].to_numpy(), rows["value"].to_numpy()
-    actual = by_entity(
-        rows, panel, lambda history, at: outturns(history, transform, Release()).at(periods[at])
-    )
-    for source, positions in rows.groupby("source").indices.items():
-        held = positions[~np.isnan(actual[positions])]
-        if len(held) and (advice := _scale_advice(actual[held], values[held], transform)):
-            sizes = [np.median(np.abs(one[held])) for one in (values, actual)]
-            raise InputError(
-                f"The forecasts of {rows['series'].iloc[0]} by '{source}' are typically about "
-                f"{sizes[0]:.3g}, but the outturns ({transform.description}) about "
-                f"{sizes[1]:.3g}. {advice}"
-            )
-
-
-def _scale_advice(actual: Floats, forecast: Floats, transform: Transform) -> str | None:
-    outturn_size, forecast_size = np.abs(actual).mean(), np.median(np.abs(forecast))
-    if forecast_size > _ANOTHER_SCALE * outturn_size > 0 and transform is not Transform.LEVEL:
-        return "If they are levels, add --forecasts-in levels; otherwise give both in one unit."
-    is_level = actual.min() > 0 and np.median(actual) > _ANOTHER_SCALE * np.abs(forecast).mean() > 0
-    percent = "If one is in percent and the other in fractions, multiply the fractions by 100."
-    if is_level and transform is Transform.LEVEL:
-        return f"If they are growth rates, add --transform growth, annualised or yoy. {percent}"
-    if hundredfold(actual, forecast) or forecast_size > _ANOTHER_SCALE * outturn_size > 0:
-        return f"Give both in one unit. {percent}"
-    return None
-
-
 def _converted(rows: pd.DataFrame, panel: Panel, unit: Transform, to: Transform) -> pd.DataFrame:
     if unit is to or to is Transform.LEVEL:  # The outturns may be rates already.
         return rows
@@ -103,7 +71,7 @@ def _converted(rows: pd.DataFrame, panel: Panel, unit: Transform, to: Transform)
     return rows.assign(**dict(zip(["value", *quantiles], numbers.T, strict=True)))
 
 
-def _bases(rows: pd.DataFrame, panel: Panel, reach: int) -> tuple[Floats, np.ndarray]:
+def _bases(rows: pd.DataFrame, panel: Panel, reach: int) -> tuple[Floats, Bools]:
     """The level `reach` periods before each row, and whether it had been observed.
 
     It comes from the same origin's path, or else from the data known then. Where a path starts
@@ -120,4 +88,26 @@ def _bases(rows: pd.DataFrame, panel: Panel, reach: int) -> tuple[Floats, np.nda
     ratios = rows["value"] / np.where(overlap == 0, np.nan, overlap)
     rescale = ratios.groupby([rows[name] for name in _PATH]).transform("last").fillna(1)
     base = np.where(np.isnan(own), published * rescale.to_numpy(), own)
+    borrowed = np.isnan(own) & ~np.isnan(published)
+    _require_no_jumps(rows[borrowed], base[borrowed], panel, reach)
     return base, ~np.isnan(published) | (reach == 0)
+
+
+def _require_no_jumps(rows: pd.DataFrame, base: Floats, panel: Panel, reach: int) -> None:
+    """Refuse paths that leap from the data's last level, as those in another base year do."""
+
+    def large_change(history: History, _: Ints) -> Floats:
+        levels = latest.values if (latest := history.latest()) else np.empty(0)
+        changes = np.abs(levels[reach:] / np.where(levels > 0, levels, np.nan)[:-reach] - 1)
+        known = changes[~np.isnan(changes)]
+        return np.quantile(known, [0.9]) if len(known) >= 10 else np.array([np.inf])
+
+    steps = np.abs(rows["value"] / np.where(base > 0, base, np.nan) - 1)
+    jumps = steps > _JUMP * np.fmax(by_entity(rows, panel, large_change), 0.005)
+    shares = jumps.groupby(rows["source"]).agg(["mean", "sum"])
+    for source in shares.index[(shares["mean"] > _FEW) & (shares["sum"] > 2)]:
+        raise InputError(
+            f"The levels forecast by '{source}' leap from the data's last level, so they seem to "
+            "be in another base year or unit. Add to each origin its own level of the period "
+            "before, or give the data's vintages."
+        )

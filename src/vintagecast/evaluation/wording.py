@@ -41,7 +41,7 @@ def cells_named(rows: pd.DataFrame, by: str) -> str:
 
 def _leads(values: pd.Series, by: str) -> str:
     distinct = sorted(set(values))
-    parts = []
+    parts: list[object] = []
     for _, places in groupby(enumerate(distinct), lambda place: place[1] - place[0]):
         run = [value for _, value in places]
         parts += [f"{run[0]} to {run[-1]}"] if len(run) > 2 else run

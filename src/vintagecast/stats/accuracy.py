@@ -70,5 +70,5 @@ def _against_no_change(actual: Array, forecast: Array, previous: Array) -> tuple
     return theil_u, _ratio(hits, np.count_nonzero(moved))
 
 
-def _ratio(numerator: float, denominator: float) -> float:
+def _ratio(numerator: float | np.integer, denominator: float | np.integer) -> float:
     return float(numerator / denominator) if denominator else nan

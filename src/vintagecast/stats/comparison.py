@@ -102,7 +102,7 @@ def loss_of(errors: Array, loss: Loss) -> Array:
     return errors**2 if loss == "squared" else np.abs(errors)
 
 
-def loss_difference(actual: Array, first: Array, second: Array, loss: Loss = "squared") -> Array:
+def loss_difference(actual: Array, first: Array, second: Array, *, loss: Loss = "squared") -> Array:
     """The first's loss minus the second's. Stops the test if the two are the same forecast."""
     difference = loss_of(actual - first, loss) - loss_of(actual - second, loss)
     _require_distinct(actual, first, second)

@@ -71,14 +71,14 @@ def window_length(length: int, window: float = WINDOW) -> int:
     return max(round(window * length), 1)
 
 
-def _moving_sums(values: Array, width: int) -> Array:
+def moving_sums(values: Array, width: int) -> Array:
     sums = np.insert(values.cumsum(axis=-1), 0, 0, axis=-1)
     return sums[..., width:] - sums[..., :-width]
 
 
 def _rolling_means(values: Array, window: float) -> Array:
     width = window_length(values.shape[-1], window)
-    return _moving_sums(values, width) / width
+    return moving_sums(values, width) / width
 
 
 def _window_variance(values: Array, sample: Sample, window: float) -> Array:
@@ -95,7 +95,7 @@ def _null(length: int, overlap: int, window: float, method: Method) -> Array:
     """The statistic under equal accuracy: with overlapping shocks, or the paper's limit."""
     shocks = np.random.default_rng(0).standard_normal((_DRAWS, length + overlap - 1))
     if method == "robust":
-        values = _moving_sums(shocks, overlap)
+        values = moving_sums(shocks, overlap)
         variance = _window_variance(values, Sample(np.arange(length), overlap, method), window)
     else:
         values, variance = shocks[:, :length], np.array(1 / window_length(length, window))

@@ -19,23 +19,27 @@ from vintagecast.models.registry import is_spec, parse_model
 from vintagecast.study.commands.evaluate import Evaluate
 
 _MODELS = ("ar", "mean", "random_walk")
-_MOST_ORIGINS = 20_000
+#: Origins to fit at, with a hundred forecasts to score counting as one: a few seconds' work.
+_MOST_WORK = 15_000
 
 
 def with_benchmarks(
-    pairs: Pairs, actuals: Archive, scoring: Scoring, study: Evaluate
+    pairs: Pairs, actuals: Archive, scoring: Scoring, study: Evaluate, series: int
 ) -> tuple[Pairs, Scoring]:
-    """The pairs with benchmarks beside them, and the settings that mark those as added."""
-    targets = benchmark_targets(pairs, scoring.by)
-    names, notes = _wanted(pairs, targets, study)
+    """The pairs with benchmarks beside them, and the settings that mark those as added.
+
+    `series` is how many the run holds, which `--benchmarks auto` weighs.
+    """
+    names, notes = _wanted(pairs, study, series)
     if not names:
-        made = Forecasts.join([])
-    elif pairs.is_event:
+        return replace(pairs, notes=pairs.notes + notes), scoring
+    targets = benchmark_targets(pairs, scoring.by)
+    if pairs.is_event:
         made = base_rates(targets, actuals.panel(pairs.series), pairs.unit)
     else:
         made, failures = _walked(names, targets, pairs, actuals, study)
         notes += failures
-    if names and not len(made):
+    if not len(made):
         notes.append(
             "No benchmark could be made: too little of the data was known at the forecasts' "
             "origins. Give earlier vintages, or a table without vintages."
@@ -44,17 +48,17 @@ def with_benchmarks(
     return pairs, replace(scoring, added=made.sources)
 
 
-def _wanted(pairs: Pairs, targets: pd.DataFrame, study: Evaluate) -> tuple[list[str], list[str]]:
+def _wanted(pairs: Pairs, study: Evaluate, series: int) -> tuple[list[str], list[str]]:
     """The usual benchmarks and any model that `--benchmark` names, unless a source has the name."""
     usual = [BASE_RATE] if pairs.is_event else list(_MODELS)
     named, notes = [], []
     if study.benchmark and (study.benchmark in usual or not pairs.is_event):
         named = [study.benchmark] * (study.benchmark in usual or is_spec(study.benchmark))
-    origins = len(targets.drop_duplicates(["entity", "origin"]))
-    if study.benchmarks == "auto" and origins > _MOST_ORIGINS:
+    origins = pairs.scored.groupby(["entity", "origin"]).ngroups
+    if study.benchmarks == "auto" and series * (origins + len(pairs.scored) / 100) > _MOST_WORK:
         notes.append(
-            f"The usual benchmarks are left out, since they would be fitted at {origins:,} "
-            "origins. Add --benchmarks always to wait for them."
+            "The usual benchmarks are left out of so large a run. "
+            "Add --benchmarks always to wait for them."
         )
     names = named if study.benchmarks == "none" or notes else [*usual, *named]
     taken = list(pairs.table["source"].unique())

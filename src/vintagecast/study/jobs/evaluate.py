@@ -1,8 +1,10 @@
 """The evaluation: read, pair, add benchmarks, judge."""
 
-from collections.abc import Iterator
+from collections import defaultdict
 from dataclasses import replace
 from pathlib import PurePath
+
+import numpy as np
 
 from vintagecast import sources
 from vintagecast.core.archive import Archive
@@ -14,9 +16,9 @@ from vintagecast.errors import InputError, listing
 from vintagecast.evaluation.aggregation import at_frequency_of
 from vintagecast.evaluation.alignment import align, implied_transform, split_events
 from vintagecast.evaluation.foreknowledge import with_revisions, with_variables
-from vintagecast.evaluation.judgement import judge, merged
-from vintagecast.evaluation.pairing import pair
-from vintagecast.evaluation.settings import Scoring
+from vintagecast.evaluation.judgement import judge
+from vintagecast.evaluation.merging import MOST_DESCRIBED, merged
+from vintagecast.evaluation.pairing import Pairs, pair
 from vintagecast.study.benchmarks import with_benchmarks
 from vintagecast.study.commands.evaluate import Evaluate
 from vintagecast.study.loader import Loader
@@ -29,11 +31,19 @@ def run(study: Evaluate) -> Result:
     loader = Loader(study)
     forecasts, actuals, groups = _read(study, loader)
     scoring = replace(scoring, groups=groups | loader.groups(study.groups))
-    parts = [
-        part
-        for target in _targets(study, forecasts, actuals)
-        for part in _judged(study, forecasts, actuals, target, scoring)
-    ]
+    by_series = forecasts.table.groupby("series").indices
+    targets = _targets(study, list(by_series), actuals)
+    parts: list[Findings] = []
+    for target, names in targets.items():
+        rows = np.concatenate([by_series[name] for name in names])
+        own = Forecasts(forecasts.table.take(rows).reset_index(drop=True))
+        outturns, notes = at_frequency_of(own, Archive(actuals.panel(target).values()), target)
+        for aligned in _aligned(study, own, outturns, target):
+            aligned, explained = with_variables(aligned, study.errors_on, forecasts, actuals)
+            pairs = _scorable(pair(with_revisions(aligned), outturns, scoring))
+            pairs, settings = with_benchmarks(pairs, outturns, scoring, study, len(targets))
+            parts.append(judge(pairs, outturns, settings, len(parts) < MOST_DESCRIBED))
+            parts[-1].notes += notes + explained
     findings = merged(parts)
     findings.notes += loader.notes
     return Result(study, findings, loader.fingerprints)
@@ -71,36 +81,32 @@ def _without_needless_name(forecasts: Forecasts, actuals: Archive, loader: Loade
     return forecasts
 
 
-def _targets(study: Evaluate, forecasts: Forecasts, actuals: Archive) -> list[str]:
-    """The series named, or else every one that has both forecasts and outturns."""
-    forecast = list(forecasts.table["series"].unique())
+def _targets(study: Evaluate, forecast: list[str], actuals: Archive) -> dict[str, list[str]]:
+    """The series named, or else all that have outturns, each with its names in the forecasts."""
+    names, targets = actuals.names, defaultdict(list)
     if study.target or "" in forecast:
-        return [actuals.find(study.target)]
-    names = actuals.names
-    shared = sorted({match_name(name, names) or "" for name in forecast} - {""})
-    if not shared:
+        return {actuals.find(study.target): forecast}
+    for name in forecast:
+        if target := match_name(name, names):
+            targets[target].append(name)
+    if not targets:
         raise InputError(
             f"The forecasts are of {listing(forecast)}, but the outturns of {listing(names)}. "
             "Use the same name for a series in both."
         )
-    return shared
+    return targets
 
 
-def _judged(
-    study: Evaluate, given: Forecasts, data: Archive, target: str, scoring: Scoring
-) -> Iterator[Findings]:
-    """The findings on a series' point forecasts, then on its probabilities."""
-    actuals, notes = at_frequency_of(given, data.select([target]), target)
+def _aligned(study: Evaluate, given: Forecasts, actuals: Archive, target: str) -> list[Forecasts]:
+    """A series' point forecasts, then its probabilities."""
     points, events = split_events(given, actuals, target)
-    if len(points):
-        transform = Transform(study.transform or implied_transform(points, target) or "level")
-        points = align(points, actuals, target, transform, study.forecasts_in)
-    for forecasts in filter(len, [points, *events]):
-        forecasts, explained = with_variables(forecasts, study.errors_on, given, data)
-        pairs = pair(with_revisions(forecasts), actuals, scoring)
-        if pairs.scored.empty:
-            raise InputError(" ".join([f"No forecast of {target} can be scored.", *pairs.notes]))
-        pairs, settings = with_benchmarks(pairs, actuals, scoring, study)
-        findings = judge(pairs, actuals, settings)
-        findings.notes += notes + explained
-        yield findings
+    if not len(points):
+        return events
+    transform = Transform(study.transform or implied_transform(points, target) or "level")
+    return [align(points, actuals, target, transform, study.forecasts_in), *events]
+
+
+def _scorable(pairs: Pairs) -> Pairs:
+    if pairs.scored.empty:
+        raise InputError(" ".join([f"No forecast of {pairs.series} can be scored.", *pairs.notes]))
+    return pairs
