@@ -58,6 +58,11 @@ def _level(*yields: Floats) -> Floats:
     return level - np.nansum(past, axis=1) / np.maximum(np.isfinite(past).sum(axis=1), 1)
 
 
+def _past_year(long: Floats, short: Floats | float = 0.0) -> Floats:
+    """The mean slope: a curve often steepens again shortly before the recession it warned of."""
+    return _trailing(long - short, SLOPE_MONTHS).mean(axis=1)
+
+
 def _trailing(values: Floats, months: int) -> Floats:
     return sliding_window_view(np.append(np.full(months - 1, np.nan), values), months)
 
@@ -89,6 +94,7 @@ FEATURES = {
     ),
     "yield curve level": Feature(0, {"short medium long": _level, "short long": _level}),
     SLOPE: Feature(-1, {"spread": np.positive, "long short": np.subtract}),
+    f"{SLOPE}, past year": Feature(-1, {"spread": _past_year, "long short": _past_year}),
     "yield curve curvature": Feature(0, {"short medium long": lambda s, m, n: 2 * m - s - n}),
 }
 

@@ -91,7 +91,7 @@ def inputs_of(
             "long and short, the bond spread risky and long, and prices need retail."
         )
     others = [*dict.fromkeys(archive.find(name, "--predictor") for name in predictors)]
-    if not others and 2 * sum(bool(one.way(roles)) for one in FEATURES.values()) < len(FEATURES):
+    if not others and 2 * sum(bool(one.way(roles)) for one in FEATURES.values()) <= len(FEATURES):
         others = [name for name in numeric if name not in Inputs(roles).names]
     inputs = Inputs(roles, others)
     if not inputs.names:

@@ -1,4 +1,4 @@
-"""The mean of the models' probabilities, calibrated on its own announced record."""
+"""The mean of the models' log odds, calibrated on its own announced record."""
 
 import numpy as np
 import pandas as pd
@@ -16,11 +16,12 @@ _LEAST_CHANCE = 0.005
 
 def combined(members: pd.DataFrame, event: Event, outcomes: History) -> pd.DataFrame:
     """Rows for the origins at which every member gave a probability."""
+    members = members.assign(value=_log_odds(members["value"].to_numpy()))
     by_target = members.groupby(["origin", "period"])["value"]
     complete = by_target.transform("size") == members["source"].nunique()
     pooled = members.assign(source=COMBINED, value=by_target.transform("mean"))[complete]
     pooled = pooled.drop_duplicates(["origin", "period"], ignore_index=True)
-    odds, values = _log_odds(pooled["value"].to_numpy()), np.empty(len(pooled))
+    odds, values = pooled["value"].to_numpy(), np.empty(len(pooled))
     origins, periods = pooled[["origin", "period"]].to_numpy().T
     for rows in pooled.groupby("steps").indices.values():
         for row in rows:

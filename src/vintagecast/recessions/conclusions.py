@@ -75,12 +75,13 @@ class Story:
 
     def warnings(self, leads: pd.DataFrame) -> Iterator[str]:
         rows = self.own(leads)
-        if len(rows) > _MOST_NAMED:
-            caught = rows["lead_months"].dropna()
-            usual = f", typically {_timing(caught.median())} one" if len(caught) else ""
+        caught, alarm = rows["lead_months"].dropna(), f"the alarm ({self.threshold:.0%} or more)"
+        if len(rows) and caught.empty:
+            yield f"{self.source} never raised {alarm} for an episode, out of {len(rows)}."
+        elif len(rows) > _MOST_NAMED:
             yield (
-                f"{self.source} reached {self.threshold:.0%} for {len(caught)} of "
-                f"{len(rows)} episodes{usual}."
+                f"{self.source} raised {alarm} for {len(caught)} of {len(rows)} episodes, "
+                f"typically {_timing(caught.median())} one."
             )
         elif len(rows):
             calls = [
@@ -88,7 +89,7 @@ class Story:
                 for first, lead in zip(rows["first_period"], rows["lead_months"], strict=True)
             ]
             calls[0] = calls[0].replace("the one", "the episode")
-            yield f"{self.source} reached {self.threshold:.0%} {joined(calls)}."
+            yield f"{self.source} raised {alarm} {joined(calls)}."
 
     def mistakes(self, false_alarms: pd.DataFrame) -> Iterator[str]:
         rows = self.own(false_alarms)

@@ -66,7 +66,7 @@ def gathered(
 
 
 def _story(contest: Contest, board: Board, threshold: float) -> Story:
-    """The combination, else the last model; of several horizons, the one nearest the next period."""
+    """About the combination, or else the last model, at the horizon nearest the next period."""
     table, event = board.pairs.table, contest.event
     present = set(table["source"])
     source = next(n for n in (COMBINED, *reversed([*contest.learners]), *present) if n in present)

@@ -1,62 +1,65 @@
 """Cross-validation on the last vintage, to show how much that design flatters.
 
-Each block of rows is predicted by a model trained on all the others, later ones included, with
-revised data and final labels. These are not forecasts, and never join the forecasts table.
+Each fold is predicted by a model trained on all the others, later rows included, with revised
+data and final labels. These are not forecasts, and never join the forecasts table.
 """
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
 
 from vintagecast import stats
-from vintagecast.core.arrays import Floats
+from vintagecast.core.arrays import Bools
 from vintagecast.errors import FitError
 from vintagecast.parallel import Workers, run_tasks
 from vintagecast.recessions.learners import Learner
 from vintagecast.recessions.sample import Sample
 
-FOLDS = 10
+FOLDS = 5
+REAL_TIME, BLOCKS, SHUFFLED = "real time", "cross-validated in blocks", "cross-validated, shuffled"
+_DESIGNS = [REAL_TIME, BLOCKS, SHUFFLED]
 _KEY = ["source", "period", "steps"]
 
 
 def cross_validated(
     sample: Sample, learners: Mapping[str, Learner], seed: int, workers: Workers
 ) -> pd.DataFrame:
-    """`source`, `period`, `steps` and `cross_validated`, for every row of the sample."""
-    tasks = [(learner, fold) for learner in learners.values() for fold in range(FOLDS)]
-    blocks = run_tasks(_held_out, (sample, seed), tasks, workers, "Cross-validating")
-    steps = sample.event.within or np.indices(sample.periods.shape)[1].ravel() + 1
-    rows = pd.DataFrame({"period": sample.periods.ravel(), "steps": steps})
-    rows = pd.concat(rows.assign(source=name) for name in learners)
-    return rows.assign(cross_validated=np.concatenate(blocks).ravel()).dropna()
+    """A column of probabilities for each design, by `source`, `period` and `steps`."""
+    blocks = np.arange(len(sample.rows)) * FOLDS // len(sample.rows)
+    folds = {BLOCKS: blocks, SHUFFLED: np.random.default_rng(seed).permutation(blocks)}
+    cases = list(product(learners, folds, range(FOLDS)))
+    tasks = [(learners[name], folds[design] == fold) for name, design, fold in cases]
+    parts = run_tasks(_held_out, (sample, seed), tasks, workers, "Cross-validating")
+    rows = pd.concat(
+        part.assign(source=name, design=design)
+        for part, (name, design, _) in zip(parts, cases, strict=True)
+    )
+    return rows.pivot(index=_KEY, columns="design", values="value").dropna().reset_index()
 
 
 def compared(scored: pd.DataFrame, validated: pd.DataFrame) -> pd.DataFrame:
-    """Both designs' scores on the same targets."""
-    scores = {"brier": stats.brier, "auroc": stats.auroc}
-    designs = {"real_time": "value", "cross_validated": "cross_validated"}
+    """Each design's scores on the same targets."""
+    both = scored.rename(columns={"value": REAL_TIME}).merge(validated, on=_KEY)
     records = [
-        {"source": source, "horizon": horizon, "n": len(rows)}
-        | {
-            f"{name}_{design}": score(rows["actual"], rows[column])
-            for name, score in scores.items()
-            for design, column in designs.items()
-        }
-        for (horizon, source), rows in scored.merge(validated, on=_KEY).groupby(
-            ["horizon", "source"]
-        )
+        (source, horizon, design, len(rows), stats.brier(*given), stats.auroc(*given))
+        for (horizon, source), rows in both.groupby(["horizon", "source"])
+        for design in _DESIGNS
+        for given in [(rows["actual"], rows[design])]
     ]
-    return pd.DataFrame(records)
+    return pd.DataFrame(records, columns=["source", "horizon", "design", "n", "brier", "auroc"])
 
 
-def _held_out(shared: tuple[Sample, int], task: tuple[Learner, int]) -> Floats:
-    (sample, seed), (learner, fold) = shared, task
-    held = (np.arange(len(sample.rows)) * FOLDS // len(sample.rows) == fold)[:, None]
-    growth = None if sample.growth is None else np.where(held, np.nan, sample.growth)
-    rest = replace(sample, labels=np.where(held, np.nan, sample.labels), growth=growth)
+def _held_out(shared: tuple[Sample, int], task: tuple[Learner, Bools]) -> pd.DataFrame:
+    (sample, seed), (learner, held) = shared, task
+    growth = None if sample.growth is None else np.where(held[:, None], np.nan, sample.growth)
+    rest = replace(sample, labels=np.where(held[:, None], np.nan, sample.labels), growth=growth)
+    periods = sample.periods[held]
     try:
-        return learner.learn(rest, seed + fold)(sample.rows)[held[:, 0]]
+        values = learner.learn(rest, seed)(sample.rows)[held]
     except FitError:
-        return np.full(sample.labels[held[:, 0]].shape, np.nan)
+        values = np.full(periods.shape, np.nan)
+    steps = sample.event.within or np.indices(periods.shape)[1].ravel() + 1
+    return pd.DataFrame({"period": periods.ravel(), "steps": steps, "value": values.ravel()})

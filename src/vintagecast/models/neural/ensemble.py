@@ -38,7 +38,7 @@ class Settings:
     dropout: Annotated[float, Meta(ge=0, le=0.9)] = 0.2
     members: Annotated[int, Meta(ge=1, le=100)] = 5
     rounds: Annotated[int, Meta(ge=1, le=10_000)] = 40
-    patience: Annotated[int, Meta(ge=1, le=10_000)] = 6
+    patience: Annotated[int, Meta(ge=1, le=10_000)] = 15
 
     def __post_init__(self) -> None:
         if not is_installed():

@@ -11,7 +11,8 @@ _METHOD = (
     "turning point counts from the day it was announced, and a month counts as an expansion once "
     "it is a year old with no peak announced.",
     "The probit reads the yield curve's slope alone. The logit, the forest and the LSTM read the "
-    "same features as one another. The combination is their mean, rescaled by how its own earlier "
+    "same features as one another. The combination is the mean of their log odds, rescaled by how "
+    "its own earlier "
     "probabilities turned out. The base rate is how often the event had happened by each origin.",
     "The Brier score is the mean squared error of a probability; lower is better. The AUROC is the "
     "chance that a period with the event got a higher probability than one without; 0.5 is chance.",
@@ -33,22 +34,15 @@ _FALSE_ALARMS = {
     "highest": "Highest probability",
     "kind": "What happened",
 }
-_HINDSIGHT = {
-    "source": "Source",
-    "n": "n",
-    "brier_cross_validated": "Brier, with hindsight",
-    "brier_real_time": "Brier, real time",
-    "auroc_cross_validated": "AUROC, with hindsight",
-    "auroc_real_time": "AUROC, real time",
-}
+_DESIGNS = {"source": "Source", "design": "Design", "n": "n", "brier": "Brier", "auroc": "AUROC"}
 
 
 def page(findings: Findings) -> Report:
     sections = [_probabilities(findings), _accuracy(findings), _alarms(findings)]
     if "hindsight" in findings.tables:
-        note = "With hindsight: cross-validated on revised data, training on later years too."
-        rows = findings.tables["hindsight"]
-        table = Table("The same targets", rows, _HINDSIGHT, varying(rows, "horizon"), note=note)
+        note = "Cross-validation uses revised data and trains on later years, so is no forecast."
+        rows, decimals = findings.tables["hindsight"], {"brier": 3, "auroc": 3}
+        table = Table("The same targets", rows, _DESIGNS, varying(rows, "horizon"), decimals, note)
         sections.append(Section("What hindsight adds", [table]))
     subtitle = "From the data and the labels that were known at the time"
     return Report(f"The probability of {findings.facts['Event']}", subtitle, sections, _METHOD)
@@ -57,10 +51,14 @@ def page(findings: Findings) -> Report:
 def _probabilities(findings: Findings) -> Section:
     views, tables = findings.views, findings.tables
     rows = views["probabilities"]
+    simple = rows["source"] == "base_rate"
     chart = Chart(
         "probabilities",
         "Each source's probability, on the day it was given",
-        [Layer("line", rows, "origin", "value", by="source")],
+        [
+            Layer("line", rows[~simple], "origin", "value", by="source"),
+            Layer("line", rows[simple], "origin", "value", name="base_rate", tone="muted"),
+        ],
         y_title="Probability",
         select=varying(rows, "horizon"),
         rules=views["threshold"]["threshold"].tolist(),

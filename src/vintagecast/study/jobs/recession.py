@@ -95,7 +95,7 @@ def _archive_and_event(study: Recession, loader: Loader) -> tuple[Archive, Event
         given = [one for one in archive if not choices.is_nber_copy(one.info.name)]
         if len(given) < len(archive):
             loader.notes.append(
-                "The data's recession dates are hindsight, so the NBER's announcements replace them."
+                "The data's recession dates are hindsight: the NBER's announcements stand in."
             )
         archive = Archive([*given, nber.announced_history()])
     archive, _ = modelling.prepared(archive, replace(study, target=series, predictors=()))
