@@ -37,7 +37,7 @@ def audit(evidence: Evidence, settings: Settings) -> Findings:
     source = _audited_source(supplied, settings.source)
     record = _record(evidence, source, scoring)
     own_past, given = predictors_of(evidence, record)
-    forecasts, repair_weights = _with_rivals(record, own_past, given)
+    forecasts, repair_weights = _with_rivals(record, own_past, given, settings)
 
     benchmark = NULL_MODEL if NULL_MODEL in forecasts.sources else None
     contest = replace(scoring, round=None, added=RIVALS, benchmark=benchmark)
@@ -62,6 +62,8 @@ def audit(evidence: Evidence, settings: Settings) -> Findings:
         tables |= found
         notes += faults
     facts = {"Forecaster": source} | scored.facts | timing_facts(evidence, record)
+    if board.pairs.unit == Transform.LEVEL:
+        facts["Unit"] = next(iter(evidence.actuals)).info.unit or facts["Unit"]
     views = entity_views(board.pairs, source)
     return Findings(tables, views, conclusions(source, tables), notes, facts)
 
@@ -88,7 +90,7 @@ def _record(evidence: Evidence, source: str, scoring: Scoring) -> Record:
 
 
 def _with_rivals(
-    record: Record, own_past: list[Predictor], given: list[Predictor]
+    record: Record, own_past: list[Predictor], given: list[Predictor], settings: Settings
 ) -> tuple[Forecasts, pd.DataFrame]:
     lasso = rivals.lasso(record, [*own_past, *given])
     repair, weights = repaired(record, signals(record, lasso, given))
@@ -96,7 +98,7 @@ def _with_rivals(
     made = made.assign(steps=record.rows["steps"], conditional=record.rows["conditional"])
     parts = [
         record.rows,
-        made.assign(source=NULL_MODEL, value=rivals.null_model(record)),
+        made.assign(source=NULL_MODEL, value=rivals.null_model(record, settings.null_span)),
         made.assign(source=SHRUNK, value=rivals.shrunk(record)),
         made.assign(source=LASSO, value=lasso),
         made.assign(source=REPAIRED, **repair),

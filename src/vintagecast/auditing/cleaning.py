@@ -1,6 +1,6 @@
 """Predictors made fit for a linear model, by rules learned from the training rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -23,6 +23,13 @@ class Cleaner:
     @classmethod
     def learn(cls, x: Floats) -> "Cleaner":
         return cls(*fences(x), np.isfinite(x).mean(axis=0) >= LEAST_KNOWN)
+
+    def widened(self, columns: Bools, outturns: Floats) -> "Cleaner":
+        """Columns in the outturns' unit are outliers only if an outturn that far out would be."""
+        low, _, high = fences(outturns[:, None])
+        reach = np.where(columns, (high - low) / 2, 0)
+        low, high = np.fmin(self.low, self.median - reach), np.fmax(self.high, self.median + reach)
+        return replace(self, low=low, high=high)
 
     def __call__(self, x: Floats) -> Floats:
         centred = np.clip(x, self.low, self.high) - self.median

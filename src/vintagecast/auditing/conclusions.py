@@ -91,7 +91,7 @@ def _repair(source: str, contests: pd.DataFrame, accuracy: pd.DataFrame) -> Iter
     significance += [f"loss is significant {_at(losses)}"] * bool(len(losses))
     bands = _overall(accuracy[accuracy["source"] == REPAIRED])
     yield (
-        f"Repaired with only what was known at each origin, the forecasts' MSE is "
+        f"Repaired out of sample, the forecasts' MSE is "
         f"{share_of_mse(ratio)} than that of {source}. "
         f"The {', and the '.join(significance) or 'difference is not significant'}. "
         f"The 80% bands held {np.average(bands['coverage_80'], weights=bands['n']):.0%} "
@@ -107,16 +107,17 @@ def _against_lasso(source: str, contests: pd.DataFrame) -> Iterator[str]:
         for group, one in wins.groupby("group", sort=False)
     ]
     if places:
-        yield f"A real-time LASSO that never sees the forecast beats {source} {'; '.join(places)}."
+        yield f"Out of sample, a LASSO that never sees the forecast beats {source} {'; '.join(places)}."
 
 
 def _weights(source: str, weights: pd.DataFrame) -> Iterator[str]:
-    """A predictor is named if it has stars at half of the horizons or more."""
-    counts = weights[weights["stars"] != ""].value_counts(["verdict", "predictor"])
+    """A predictor is named if it has stars at half of the horizons or more, and was knowable."""
+    starred = weights[(weights["stars"] != "") & ~weights["hindsight"]]
+    counts = starred.value_counts(["verdict", "predictor"])
     usual = counts[2 * counts >= weights["horizon"].nunique()].reset_index()
     verbs = {"over-weighted": "too much weight to", "under-weighted": "too little weight to"}
     for verdict, rows in usual.groupby("verdict"):
-        names = joined((f"'{name}'" for name in rows["predictor"]), 5)
+        names = joined((f"'{name}'" for name in rows["predictor"]), 4)
         yield f"{source} gives {verbs.get(verdict, 'the wrong sign to')} {names}."
     if usual.empty and len(weights):
         yield f"No predictor is consistently over- or under-weighted by {source}."

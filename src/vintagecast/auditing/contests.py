@@ -24,11 +24,12 @@ _FIGURES = ["n", "mse", "rival_mse", "mse_ratio", "dispersion", "rival_dispersio
 
 def contest_board(pairs: Pairs, scoring: Scoring) -> Board:
     """In a panel `diebold_mariano` is the paper's test, and the usual one is named `_robust`."""
-    if pairs.scored["entity"].nunique() < 2:
-        return board_of(pairs, scoring)
-    board = board_of(pairs, scoring, together=[_clustered_tests])
+    is_panel = pairs.scored["entity"].nunique() > 1
+    board = board_of(pairs, scoring, together=[_clustered_tests] if is_panel else [])
+    tests = board.tests
+    tests = tests[(tests["benchmark"] == "") | tests["source"].isin(board.roles.supplied)]
     names = {"diebold_mariano": "diebold_mariano_robust", "clustered": "diebold_mariano"}
-    return replace(board, tests=board.tests.replace({"test": names}))
+    return replace(board, tests=tests.replace({"test": names}) if is_panel else tests)
 
 
 def contest_table(board: Board) -> pd.DataFrame:
@@ -40,7 +41,7 @@ def contest_table(board: Board) -> pd.DataFrame:
     records = [
         {"source": source, "rival": rival, **cell.labels, **rows.leads, **_figures(rows, other)}
         for cell in board.cells
-        for source, rival, rows, other in overlapping(cell, board.roles)
+        for source, rival, rows, other in _contests(cell, board.roles)
     ]
     table = pd.DataFrame(records, columns=["source", "rival", *LABELS, *_FIGURES])
     tests = board.tests[board.tests["test"] == "diebold_mariano"]
@@ -59,6 +60,10 @@ def errors_over_time(pairs: Pairs, scoring: Scoring) -> pd.DataFrame:
     return cells.agg(n="size", mse="mean").reset_index()
 
 
+def _contests(cell: Cell, roles: Roles) -> Iterator[tuple[str, str, Rows, Rows]]:
+    return (one for one in overlapping(cell, roles) if one[0] in roles.supplied)
+
+
 def _figures(rows: Rows, rival: Rows) -> dict[str, float]:
     own, other = (np.mean((one["actual"] - one["value"]) ** 2) for one in (rows, rival))
     spreads = rows["value"].std(), rival["value"].std()
@@ -67,7 +72,7 @@ def _figures(rows: Rows, rival: Rows) -> dict[str, float]:
 
 
 def _clustered_tests(cell: Cell, roles: Roles, scoring: Scoring) -> Iterator[Test]:
-    for source, rival, rows, other in overlapping(cell, roles):
+    for source, rival, rows, other in _contests(cell, roles):
         yield Test("clustered", source, rival, rows, _clustered(rows, other, source, rival))
 
 

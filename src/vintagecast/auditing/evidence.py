@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import pandas as pd
+
 from vintagecast.auditing import outlook
 from vintagecast.auditing.panel import first_vintage
 from vintagecast.auditing.predictors import Predictor, latest_values, own_past
@@ -17,14 +19,15 @@ from vintagecast.evaluation.wording import joined
 class Evidence:
     """`forecasts` are aligned to `actuals`, which hold one series.
 
-    `projections` are the publisher's for the predictors, and `history` holds one series of
-    outturns from before `actuals` begin.
+    `projections` are the publisher's for the predictors. `own_vintages` are past values as the
+    record itself states them. `history` holds one series from before `actuals` begin.
     """
 
     forecasts: Forecasts
     actuals: Archive
     predictors: Archive
     projections: Forecasts
+    own_vintages: Archive
     history: Archive
 
     @property
@@ -42,9 +45,21 @@ def predictors_of(evidence: Evidence, record: Record) -> tuple[list[Predictor], 
     ]
     supplied = list(latest_values(archive.select(others), record, earliest))
     if replaced:
-        supplied[:0] = outlook.outlook_predictors(archive, evidence.projections, record, earliest)
+        seen = _seen_at_origins(evidence, earliest)
+        supplied[:0] = outlook.outlook_predictors(archive, seen, record, earliest)
     holds_past = replaced and match_name(evidence.target, [outlook.GROWTH])
     return [] if holds_past else own_past(record), supplied
+
+
+def _seen_at_origins(evidence: Evidence, earliest: int | None) -> pd.DataFrame:
+    """Projections for the running year, and before the first release, the record's own vintages."""
+    projections, names = evidence.projections, evidence.predictors.names
+    parts = [projections.table[projections.horizons() == 0]]
+    for history in evidence.own_vintages.known_by((earliest or 0) - 1):
+        labels = {"series": match_name(history.info.name, names), "entity": history.info.entity}
+        rows = {"period": history.period, "origin": history.vintage, "value": history.value}
+        parts += [pd.DataFrame(labels | rows)] * history.real
+    return pd.concat(parts)
 
 
 def timing_facts(evidence: Evidence, record: Record) -> dict[str, str]:

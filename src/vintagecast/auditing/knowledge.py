@@ -47,13 +47,13 @@ class Knowledge:
         base = self._panel.values_at(cells - reach, days) if reach else level
         return self._clipped(self._transform.between(level, base, self.frequency))
 
-    def everything(self, day: int) -> Floats:
-        """All outturns known on a day, of all entities."""
-        values = self.at(self._panel.cells, day)
+    def everything(self, day: int, since: int) -> Floats:
+        """All entities' outturns known on a day, from the period `since`."""
+        periods = period_of_cell(self._panel.cells)
+        values = self.at(self._panel.cells[periods >= since], day)
         if self._earlier:
-            known = period_of_cell(self._panel.cells[np.isfinite(values)])
-            cells = self._earlier.cells
-            cells = cells[period_of_cell(cells) < known.min(initial=NEVER)]
+            older = period_of_cell(self._earlier.cells)
+            cells = self._earlier.cells[(since <= older) & (older < periods.min())]
             values = np.append(self._clipped(self._earlier.values_at(cells, np.array(day))), values)
         return values[np.isfinite(values)]
 

@@ -11,13 +11,13 @@ from vintagecast.auditing.predictors import Predictor
 from vintagecast.auditing.record import Record
 from vintagecast.core.archive import Archive
 from vintagecast.core.arrays import Floats, Ints
-from vintagecast.core.forecasts import Forecasts
 
 GROWTH, INFLATION = "NGDP_RPCH", "PCPIPCH"
 _EXPORTS, _FDI = "NE.EXP.GNFS.ZS", "BX.KLT.DINV.WD.GD.ZS"
 _SUBJECTS = {GROWTH, INFLATION, "PPPPC", "NGDPDPC", "NGDP_D", "BCA_NGDPD", "GGXWDG_NGDP", "LP"}
 _SUBJECTS |= {"GGX_NGDP", "GGR_NGDP", "GGXCNL_NGDP", "NID_NGDP"}
 _FEWEST_SUBJECTS = 3
+_MUCH_HINDSIGHT = 0.1
 #: Releases rebase the US deflator, so it is always set against this, their first year.
 _PRICE_YEAR = 1980
 #: The United States, listed last, so that its series are there even if it is not audited.
@@ -97,27 +97,31 @@ def outlook_series(archive: Archive) -> set[str]:
 
 
 def outlook_predictors(
-    archive: Archive, projections: Forecasts, record: Record, earliest: int | None
+    archive: Archive, seen: pd.DataFrame, record: Record, earliest: int | None
 ) -> Iterator[Predictor]:
-    """A year-t value that is realised, not projected, enters out-of-sample models a year late."""
+    """`seen` holds values beyond the archive's, by series, entity, period and origin.
+
+    A year-t value that is realised, not projected, enters out-of-sample models a year late.
+    """
     entities = record.knowledge.entities.append(pd.Index([_US_AGAIN]))
-    running = projections.table[projections.horizons() == 0]
     panels = {}
     for code, name in _names(archive).items():
         histories = {entity: backdated(h, earliest) for entity, h in archive.panel(name).items()}
         if "USA" in histories:
             histories[_US_AGAIN] = histories["USA"]
-        panels[code] = Panel(histories, entities, running[running["series"] == name])
+        panels[code] = Panel(histories, entities, seen[seen["series"] == name])
 
     origins = record.occasions["origin"].to_numpy()
     for name, formula, in_contest in _FORMULAS:
         values, known_on = _evaluate(formula, _Reader(panels, record, 0))
         real_time = values if in_contest else None
-        if in_contest and name.endswith(", t"):
+        is_current, realised = name.endswith(", t"), np.isfinite(values) & (known_on > origins)
+        hindsight = is_current and realised.mean() > _MUCH_HINDSIGHT
+        if in_contest and is_current:
             lagged, lagged_on = _evaluate(formula, _Reader(panels, record, 1))
             real_time = np.where(known_on <= origins, values, lagged)
             known_on = np.where(known_on <= origins, known_on, lagged_on)
-        yield Predictor(name, values, real_time, known_on)
+        yield Predictor(name, values, real_time, known_on, hindsight)
 
 
 def _evaluate(formula: Callable[[_Reader], Floats], reader: _Reader) -> tuple[Floats, Ints]:

@@ -29,20 +29,20 @@ def backdated(history: History, earliest: int | None) -> History:
 class Panel:
     """Entities are numbered by their place in `entities`. One without data reads as missing.
 
-    `projections` (entity, period, origin, value) stand in for periods that were still running.
+    `further` rows (entity, period, origin, value) count as published at their origin.
     """
 
     def __init__(
         self,
         histories: Mapping[str, History],
         entities: pd.Index,
-        projections: pd.DataFrame | None = None,
+        further: pd.DataFrame | None = None,
     ) -> None:
         own = [histories.get(entity, histories.get("")) for entity in entities]
         parts = [(np.array([], dtype=np.int64),) * 2 + (np.array([]),)]
         parts += [(cell(n, h.period), h.vintage, h.value) for n, h in enumerate(own) if h]
-        if projections is not None:
-            rows = projections[projections["entity"].isin(entities)]
+        if further is not None:
+            rows = further[further["entity"].isin(entities)]
             projected = cell(entities.get_indexer(rows["entity"]), rows["period"].to_numpy())
             parts.append((projected, rows["origin"].to_numpy(), rows["value"].to_numpy()))
         cells, days, values = map(np.concatenate, zip(*parts, strict=True))

@@ -23,13 +23,15 @@ class Predictor:
     """A value for each occasion.
 
     Out-of-sample models use `in_real_time` instead, from the day `known_on`. A predictor without
-    it is for the in-sample comparison of weights alone.
+    it is for the in-sample comparison of weights alone. With `hindsight`, many `values` are
+    outcomes of the origin's own year.
     """
 
     name: str
     values: Floats
     in_real_time: Floats | None
     known_on: Ints
+    hindsight: bool = False
 
     @classmethod
     def known_at_origin(cls, name: str, values: Floats, record: Record) -> "Predictor":

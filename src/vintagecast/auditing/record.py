@@ -15,7 +15,7 @@ from vintagecast.evaluation.rounds import with_rounds
 from vintagecast.evaluation.settings import Scoring
 
 FEWEST_ROWS, FEWEST_PERIODS = 10, 4
-_FOLDS = 10
+_MOST_FOLDS = 30
 #: An entity's recent past: ten years, or this many periods if fewer.
 _MOST_RECENT = 40
 
@@ -23,7 +23,7 @@ _MOST_RECENT = 40
 class Lesson(NamedTuple):
     """At one round and horizon: the rows to forecast, and those whose outturn is out by `day`.
 
-    `folds` cuts the latter into blocks of whole target periods.
+    `folds` cuts the latter into blocks of whole target periods, about a year each.
     """
 
     day: int
@@ -53,7 +53,7 @@ class Record:
             forecast=forecast,
             revision=revision,
             number=knowledge.entities.get_indexer(rows["entity"]),
-            group=rows["entity"].map(dict(scoring.groups)).fillna(""),
+            group=rows["entity"].map(lambda entity: scoring.groups.get(entity, "")),
             made_in=rows["period"] - rows["horizon"],
         )
         if scoring.round is not None:
@@ -92,8 +92,12 @@ class Record:
                     past = np.flatnonzero(same & known)
                     periods, rank = np.unique(period[past], return_inverse=True)
                     if len(past) >= FEWEST_ROWS and len(periods) >= FEWEST_PERIODS:
-                        folds = rank * min(_FOLDS, len(periods)) // len(periods)
+                        folds = rank * self._count_folds(len(periods)) // len(periods)
                         yield Lesson(day, index[same & current], index[past], outturns[past], folds)
+
+    def _count_folds(self, periods: int) -> int:
+        years = periods // self.knowledge.frequency.per_year
+        return min(max(years, FEWEST_PERIODS), _MOST_FOLDS)
 
     def walk(self, model: Callable[[Lesson], Floats], outputs: int = 1) -> Floats:
         """A model's outputs for every row; NaN where too little was known to learn from."""

@@ -14,7 +14,7 @@ import pandas as pd
 
 from vintagecast.auditing.cleaning import Cleaner
 from vintagecast.auditing.record import Lesson, Record
-from vintagecast.auditing.signals import volatility
+from vintagecast.auditing.signals import OWN_SIGNALS, volatility
 from vintagecast.core.arrays import Floats, Ints
 from vintagecast.core.quantiles import COLUMNS, LEVELS
 
@@ -36,7 +36,8 @@ class Correction(NamedTuple):
 def repaired(record: Record, signals: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Each row's repaired value and quantiles, and the weights last used at each horizon."""
     rows, values, spread = record.rows, signals.to_numpy(), volatility(record)
-    forecast = rows["forecast"].to_numpy()
+    forecast, period = rows["forecast"].to_numpy(), rows["period"].to_numpy()
+    in_target_unit = np.arange(values.shape[1]) < OWN_SIGNALS
     groups = pd.get_dummies(rows["group"], dtype=float).drop(columns="", errors="ignore")
     members = groups.to_numpy()
     slot = rows.groupby(["round", "horizon"]).ngroup().to_numpy()
@@ -44,12 +45,14 @@ def repaired(record: Record, signals: pd.DataFrame) -> tuple[pd.DataFrame, pd.Da
 
     def model(lesson: Lesson) -> Floats:
         past, new = lesson.past, lesson.new
-        clean = Cleaner.learn(values[past])
+        clean = Cleaner.learn(values[past]).widened(in_target_unit, lesson.outturns)
         errors = lesson.outturns - forecast[past]
         correction = _learn(_terms(clean(values[past]), members[past]), errors, lesson.folds)
         latest[slot[new[0]]] = new[0], correction
         value = forecast[new] + _terms(clean(values[new]), members[new]) @ correction.weights
-        offsets = _band_offsets(errors - correction.held_out, spread[past], spread[new])
+        recent = period[past] > period[past].max() - record.recent.shape[1]
+        missed = (errors - correction.held_out)[recent]
+        offsets = _band_offsets(missed, spread[past[recent]], spread[new])
         return np.column_stack([value, value[:, None] + offsets])
 
     table = pd.DataFrame(record.walk(model, 1 + len(LEVELS)), columns=["value", *COLUMNS])

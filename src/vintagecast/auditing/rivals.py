@@ -8,15 +8,17 @@ from vintagecast.auditing.cleaning import Cleaner
 from vintagecast.auditing.predictors import Predictor
 from vintagecast.auditing.record import Lesson, Record
 from vintagecast.core.arrays import Floats
+from vintagecast.core.periods import Span
 from vintagecast.errors import FitError
 from vintagecast.stats import least_squares
 from vintagecast.stats.penalised import fit_folds
 
 
-def null_model(record: Record) -> Floats:
-    """The mean of every outturn known at the origin, over all entities."""
+def null_model(record: Record, span: Span) -> Floats:
+    """The mean of every outturn known at the origin, over all entities, from `span`'s start."""
     days, day_of_row = np.unique(record.rows["origin"], return_inverse=True)
-    known = map(record.knowledge.everything, days.tolist())
+    since, _ = span.bounds(record.knowledge.frequency)
+    known = (record.knowledge.everything(day, since) for day in days.tolist())
     return np.array([values.mean() if len(values) else np.nan for values in known])[day_of_row]
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from vintagecast.core.periods import Span
 from vintagecast.evaluation.settings import Scoring
 from vintagecast.parallel import Workers
 
@@ -13,12 +14,14 @@ NULL_MODEL, SHRUNK, LASSO, REPAIRED = RIVALS = ("null_model", "shrunk", "lasso",
 class Settings:
     """`source` is the forecaster to repair; by default, the one with the most forecasts.
 
+    The null model averages the outturns from the start of `null_span`.
     With `slope_max_error` or `slope_trim` (percent), the Copas slopes follow those rules in place
     of the scoring's `clip` and `max_error`.
     """
 
     scoring: Scoring
     workers: Workers
+    null_span: Span
     source: str | None = None
     draws: int = 10_000
     resample: Literal["observation", "country", "year"] = "observation"

@@ -9,7 +9,8 @@ from vintagecast.auditing.predictors import Predictor
 from vintagecast.auditing.record import Record
 from vintagecast.core.arrays import Floats
 
-FORECAST = "The forecast itself"
+#: The first signals come from the record itself, and are in the target's unit.
+OWN_SIGNALS = 7
 _FEWEST_PEERS = 5
 #: An entity's mean error is pulled to zero as if by this many errors of zero.
 _DOUBT = 3
@@ -23,7 +24,7 @@ def signals(record: Record, lasso: Floats, predictors: Sequence[Predictor]) -> p
     rows, recent = record.rows, record.recent
     forecast, occasion = rows["forecast"], rows["occasion"].to_numpy()
     columns = {
-        FORECAST: forecast,
+        "The forecast itself": forecast,
         "Gap to the recent mean outturn": recent.mean(axis=1).to_numpy()[occasion] - forecast,
         "Gap to the latest outturn": recent.bfill(axis=1)[0].to_numpy()[occasion] - forecast,
         "Gap to the mean of the forecast path": forecast.groupby(occasion).transform("mean")

@@ -64,8 +64,9 @@ def weigh(
             weights.append(_comparison(labels, sample.names, compared))
     tables = {"predictor_faults": pd.DataFrame(faults, columns=[*_LABELS, "predictor", "fault"])}
     if weights:
-        tables |= {"weights": pd.concat(weights, ignore_index=True)}
-        tables |= {"survival": pd.DataFrame(survival)}
+        table = pd.concat(weights, ignore_index=True)
+        table["hindsight"] = table["predictor"].isin([p.name for p in predictors if p.hindsight])
+        tables |= {"weights": table, "survival": pd.DataFrame(survival)}
     return tables, list(_fault_notes(tables["predictor_faults"]))
 
 

@@ -32,8 +32,12 @@ def weights(findings: Findings) -> Section:
     }
     note = (
         f"Mean LASSO coefficients for cumulative paths over {rows['draws'].max():,} bootstrap "
-        "draws. One, two and three stars: 90%, 95% and 99% of draws agree on which is larger."
+        "draws. One, two and three stars: 90%, 95% and 99% of draws agree on which is larger. "
+        "Resampling by country or year (--resample) is the stricter test."
     )
+    if rows["hindsight"].any():
+        columns["hindsight"] = "Hindsight"
+        note += " Hindsight marks realised values that the forecaster could not have seen."
     compared = faults.drop_duplicates(["group", "round", "horizon", "predictor"])
     return Section(
         title,

@@ -3,7 +3,7 @@ from typing import Literal
 
 from vintagecast.study.base import Study
 from vintagecast.study.commands.shared import ReadingOptions, ScoringOptions, TargetOptions
-from vintagecast.study.options import Inputs, option
+from vintagecast.study.options import Inputs, When, option
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -28,6 +28,10 @@ class Audit(Study, ReadingOptions, ScoringOptions, TargetOptions):
     history: Inputs = field(
         default=(),
         metadata=option("Earlier outturns, for the null model's mean.", "inputs", metavar="DATA"),
+    )
+    null_start: When | None = field(
+        default=None,
+        metadata=option("The first period in the null model's mean.", "when", metavar="PERIOD"),
     )
     groups_year: int | None = field(
         default=None,

@@ -9,6 +9,7 @@ from vintagecast.auditing.settings import Settings
 from vintagecast.core.archive import Archive
 from vintagecast.core.forecasts import Forecasts
 from vintagecast.core.names import find_name, match_name
+from vintagecast.core.periods import Span, parse_period
 from vintagecast.core.transforms import Transform
 from vintagecast.errors import InputError, listing
 from vintagecast.evaluation.aggregation import at_frequency_of
@@ -22,6 +23,7 @@ from vintagecast.study.scoring import scoring_of
 
 def run(study: Audit) -> Result:
     scoring = scoring_of(study, {})
+    null_start = parse_period(str(study.null_start), "--null-start") if study.null_start else None
     loader = Loader(study)
     evidence = _evidence(study, loader)
     groups = (
@@ -30,6 +32,7 @@ def run(study: Audit) -> Result:
     settings = Settings(
         replace(scoring, groups=groups),
         study.workers,
+        Span(null_start),
         study.source,
         study.draws,
         study.resample,
@@ -44,7 +47,9 @@ def run(study: Audit) -> Result:
 
 def _evidence(study: Audit, loader: Loader) -> Evidence:
     hint = [study.target] if study.target else None
-    record = loader.load(study.forecasts, "forecasts" if study.actuals else "any", hint)
+    record = loader.forecasts(study.forecasts, hint)
+    if "weo" in record.forecasts.sources and (study.predictors or not study.actuals):
+        record = loader.load(study.forecasts, "any", hint)  # Its past years are outturns.
     if not record.forecasts:
         raise InputError("The record holds no forecasts. Give a table of origin, period and value.")
     hint = hint or [name for name in record.forecasts.table["series"].unique() if name] or None
@@ -68,7 +73,7 @@ def _evidence(study: Audit, loader: Loader) -> Evidence:
         forecasts = forecasts.where(forecasts.table["entity"].isin(kept))
     projections = given.forecasts if given else Forecasts.join([])
     history = _history(study, loader, actuals, target)
-    return Evidence(forecasts, actuals, predictors, projections, history)
+    return Evidence(forecasts, actuals, predictors, projections, record.archive, history)
 
 
 def _lagged(study: Audit, *archives: Archive) -> list[Archive]:
