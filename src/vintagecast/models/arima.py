@@ -92,7 +92,7 @@ class Arima(Model):
         def predict(later: Snapshot) -> Prediction:
             forecast = fit.forecast(request.full_history(later).since(history.start), request.steps)
             quantiles = forecast.values[:, None] + np.outer(forecast.spread, ndtri(LEVELS))
-            chosen = {"arima": [{"model": str(fit), "sigma": fit.arma.sigma}]}
+            chosen = {"arima": [{"model": str(fit)}]}
             return Prediction(forecast.values, quantiles, chosen if request.explain else {})
 
         return FittedFunction(predict)

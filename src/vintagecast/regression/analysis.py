@@ -1,7 +1,7 @@
 """The whole study of one regression, as tables and sentences."""
 
-from collections.abc import Mapping
-from dataclasses import asdict, replace
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
 
 import numpy as np
 import pandas as pd
@@ -17,9 +17,13 @@ from vintagecast.regression.long_run import LongRun
 from vintagecast.regression.problem import Problem
 from vintagecast.regression.settings import Settings
 from vintagecast.regression.tracks import Track
-from vintagecast.regression.versions import versions
+from vintagecast.regression.versions import Versions
 
 _YEARS_CHARTED = 3
+_TEST_COLUMNS = [
+    *("test", "source", "benchmark", "series", "group", "sample", "horizon", "n"),
+    *("estimate", "statistic", "p_value", "method", "verdict", "topic"),
+]
 
 
 def analyse(archive: Archive, settings: Settings) -> Findings:
@@ -34,35 +38,35 @@ def _findings(problem: Problem) -> Findings:
     equation = problem.estimate(problem.formula)
     own = tracks.own_tracks(problem, equation)
     long_run = LongRun.of(problem, equation)
-    rivals, rival_tracks = _rivals(problem, long_run)
-    every = [*own.values(), *rival_tracks]
-    statics = {
-        name: tracks.static(problem, one) for name, one in rivals.items() if problem.held_back
-    }
+    versions = Versions.of(problem, long_run)
     checks = [
         *estimation.residual_checks(problem, equation),
+        *_bias(problem, own),
         *long_run.checks,
-        *_forecast_checks(problem, own, statics),
+        *versions.checks(problem),
     ]
-    lags = estimation.hac_lags(problem, equation)
-    outlooks = [one for one in own.values() if one.outlook and one.source != "adjusted"]
-    in_sample = scores.in_sample_table(problem, {"dynamic": equation, **rivals})
+    every, lags = (
+        [*own.values(), *versions.dynamic.values()],
+        estimation.hac_lags(problem, equation),
+    )
+    forecasts = tracks.forecast_table(problem, every)
     tables = {
-        "forecasts": tracks.forecast_table(problem, every),
+        "forecasts": forecasts,
         "accuracy": scores.accuracy_table(problem, every),
         "tests": _test_table(problem, checks),
         "coefficients": estimation.coefficient_table(equation, lags),
         "fit": pd.DataFrame([estimation.fit_statistics(equation)]),
-        "in_sample": in_sample,
-        "uncertainty": scores.uncertainty_table(
-            problem, [own[s] for s in ("dynamic", "ex_ante") if s in own]
-        ),
-        "regressors": scores.regressor_table(problem, outlooks),
+        "in_sample": scores.in_sample_table(problem, {"dynamic": equation, **versions.equations}),
+        "uncertainty": scores.uncertainty_table(problem, own.values()),
+        "regressors": scores.regressor_table(problem, (own[s] for s in own if s != "adjusted")),
         "error_split": scores.error_split(problem, own),
-        "versions": _version_table(problem, rivals, rival_tracks, statics, in_sample),
-        "ecm": estimation.coefficient_table(rivals["ecm"], lags) if rivals else pd.DataFrame(),
+        "versions": versions.table(problem),
     }
-    tables = {name: table for name, table in tables.items() if len(table)}
+    if versions.equations:
+        tables["ecm"] = estimation.coefficient_table(versions.equations["ecm"], lags)
+    if "adjusted" in own:
+        tables["judgement"] = forecasts[forecasts["source"].isin(["dynamic", "adjusted"])]
+    tables = {name: table for name, table in tables.items() if len(table) or name == "accuracy"}
     return Findings(
         tables,
         _views(problem, equation, own),
@@ -72,97 +76,36 @@ def _findings(problem: Problem) -> Findings:
     )
 
 
-def _rivals(problem: Problem, long_run: LongRun) -> tuple[dict[str, Equation], list[Track]]:
-    data = tracks.main_data(problem)
-    try:
-        rivals = versions(problem, long_run)
-        made = [tracks.dynamic(name, problem, one, data) for name, one in rivals.items()]
-    except FitError as error:
-        problem.notes.append(f"No error-correction model was compared: {error}.")
-        return {}, []
-    return rivals, [replace(track, left_side=None) for track in made]
-
-
-def _forecast_checks(
-    problem: Problem, own: Mapping[str, Track], statics: Mapping[str, Track]
-) -> list[Check]:
-    """On one-step errors only: a dynamic path is one draw, however long."""
-    if "static" not in own:
-        return []
-    actual = tracks.outturns(problem, own["static"].periods)
-    checks = [Check("forecasts", "bias", stats.bias(actual, own["static"].values), source="static")]
-    for other in ("level", "lagged") if statics else ():
-        pair = statics["ecm"].values, statics[other].values
-        result = stats.diebold_mariano(actual, *pair, names=("ecm", other))
-        checks.append(Check("forecasts", "diebold_mariano", result, source="ecm", benchmark=other))
-    return checks
+def _bias(problem: Problem, own: Mapping[str, Track]) -> Iterator[Check]:
+    if static := own.get("static"):
+        result = stats.bias(tracks.outturns(problem, static.periods), static.values)
+        yield Check("bias", "bias", result, source="static")
 
 
 def _test_table(problem: Problem, checks: list[Check]) -> pd.DataFrame:
-    rows = [
-        {
-            **check._asdict(),
-            **asdict(check.result),
-            "series": check.series or problem.target.name,
-            "group": "all",
-            "sample": "full",
-            "horizon": "all",
-        }
-        for check in checks
-    ]
-    place = ["test", "source", "benchmark", "series", "group", "sample", "horizon"]
-    return pd.DataFrame(rows)[
-        [*place, "n", "estimate", "statistic", "p_value", "method", "verdict", "topic"]
-    ]
-
-
-def _version_table(
-    problem: Problem,
-    rivals: Mapping[str, Equation],
-    dynamics: list[Track],
-    statics: Mapping[str, Track],
-    in_sample: pd.DataFrame,
-) -> pd.DataFrame:
-    first_step = in_sample[in_sample["steps"] == 1].set_index("source")["rmse"]
-    return pd.DataFrame(
-        {
-            "source": (name := track.source),
-            "formula": str(rivals[name].formula),
-            "fitted_rmse": first_step[name],
-            "static_rmse": scores.score(problem, statics[name])["rmse"] if statics else np.nan,
-            "dynamic_rmse": scores.score(problem, track)["rmse"],
-            "last_forecast": track.values[-1],
-        }
-        for track in dynamics
-    )
+    rows = pd.DataFrame(check._asdict() | asdict(check.result) for check in checks)
+    rows["series"] = rows["series"].replace("", problem.target.name)
+    return rows.assign(group="all", sample="full", horizon="all")[_TEST_COLUMNS]
 
 
 def _views(
     problem: Problem, equation: Equation, own: Mapping[str, Track]
 ) -> dict[str, pd.DataFrame]:
-    labels, target = problem.frequency.labels, problem.target
+    def outturns(first: int, last: int) -> pd.DataFrame:
+        labels = problem.frequency.labels(np.arange(first, last + 1))
+        return pd.DataFrame({"period": labels, "actual": problem.target.between(first, last)})
+
     shown = max(_YEARS_CHARTED * max(problem.frequency.per_year, 4), problem.steps)
-    recent = np.arange(max(problem.origin - shown, target.start), min(problem.last, target.end) + 1)
-    sample, ahead = equation.sample, [one for one in own.values() if one.source != "fitted"]
-    periods = own["dynamic"].periods
-    side_by_side = {"actual": tracks.outturns(problem, periods)} | {
-        f"source {one.source}": np.append(
-            one.values, np.full(len(periods) - len(one.values), np.nan)
-        )
-        for one in ahead
-    }
+    side_by_side = outturns(problem.origin + 1, problem.last)
+    for track in list(own.values())[1:]:
+        side_by_side[f"source {track.source}"] = pd.Series(track.values)
+    if problem.formula.is_transformed:
+        side_by_side[f"source {problem.formula.left.label}, dynamic"] = own["dynamic"].left_side
+    sample, residuals = equation.sample, equation.fit.residuals
+    fit = {"actual": sample.left, "fitted": sample.left - residuals, "residual": residuals}
     return {
-        "recent": pd.DataFrame(
-            {"period": labels(recent), "actual": tracks.outturns(problem, recent)}
-        ),
-        "residuals": pd.DataFrame(
-            {
-                "period": labels(sample.periods),
-                "actual": sample.left,
-                "fitted": sample.left - equation.fit.residuals,
-                "residual": equation.fit.residuals,
-            }
-        ),
-        "side_by_side": pd.DataFrame({"period": labels(periods), **side_by_side}),
+        "recent": outturns(problem.origin - shown, problem.last).dropna(),
+        "residuals": pd.DataFrame({"period": problem.frequency.labels(sample.periods), **fit}),
+        "side_by_side": side_by_side,
         "scenarios": pd.DataFrame({"source": list(problem.scenarios)}),
     }

@@ -45,16 +45,12 @@ def conclude(
     ]
 
 
-def _p(value: float) -> str:
-    return "p < 0.001" if value < 0.001 else f"p = {value:.3f}"
-
-
 def _spurious(equation: Equation, long_run: LongRun, tables: Tables) -> Iterator[str]:
     fit = tables["fit"].iloc[0]
     if long_run.is_spurious(equation, fit["r_squared"]):
+        names = joined(map(spelled, [long_run.left, *(long_run.trending or long_run.right)]))
         yield (
-            f"Warning: this regression is likely to be spurious. {spelled(long_run.left)} and "
-            f"{joined(map(spelled, long_run.trending or long_run.right))} trend or wander, and "
+            f"Warning: this regression is likely to be spurious. {names} trend or wander, and "
             "show no evidence of cointegration. Unrelated series like these give a good fit and "
             f"large t ratios (R-squared is {fit['r_squared']:.2f}, Durbin-Watson "
             f"{fit['durbin_watson']:.2f}), so trust neither those nor the intervals. Regress "
@@ -77,7 +73,7 @@ def _beyond_the_data(problem: Problem, rows: Tables, tables: Tables) -> Iterator
         used = tables["regressors"].query("source == 'dynamic'").groupby("series")["basis"].last()
         given = {
             "data": "the data",
-            "scenario": f"the scenario '{next(iter(problem.scenarios), '')}'",
+            "scenario": f"the scenario '{problem.baseline}'",
         }
         sources = (f"{name} from {given.get(basis, basis)}" for name, basis in used.items())
         text += f" It takes {joined(sources, 4)}."
@@ -92,14 +88,15 @@ def _held_back(problem: Problem, tables: Tables) -> Iterator[str]:
         _figure(row["rmse"]) + ("" if math.isnan(row["mape"]) else f" (MAPE {row['mape']:.2f}%)")
         for row in (scores.loc["static"], scores.loc["dynamic"])
     )
-    lead = f"On the held-back data, {problem.span(problem.origin + 1, problem.origin + problem.held_back)},"
+    span = problem.span(problem.origin + 1, problem.origin + problem.held_back)
+    lead = f"On the held-back data, {span}, the RMSE is"
     if problem.formula.is_dynamic:
         yield (
-            f"{lead} the RMSE is {static} for static forecasts, which see each new outturn, and "
+            f"{lead} {static} for static forecasts, which see each new outturn, and "
             f"{dynamic} for dynamic ones, which build on their own earlier values."
         )
     else:
-        yield f"{lead} the RMSE is {dynamic}. With no lag of the target, static and dynamic forecasts agree."
+        yield f"{lead} {dynamic}. With no lag of the target, static and dynamic forecasts agree."
 
 
 def _regressor_error(tables: Tables) -> Iterator[str]:
@@ -124,7 +121,8 @@ def _scenarios(problem: Problem, rows: Tables) -> Iterator[str]:
         ends = (
             f"{_figure(rows[name]['value'].iloc[-1])} under '{name}'" for name in problem.scenarios
         )
-        yield f"In {problem.frequency.label(problem.last)}, {problem.target.name} is {joined(ends)}."
+        when = problem.frequency.label(problem.last)
+        yield f"In {when}, {problem.target.name} is {joined(ends)}."
 
 
 def _judgement(rows: Tables, tables: Tables) -> Iterator[str]:
@@ -140,12 +138,13 @@ def _judgement(rows: Tables, tables: Tables) -> Iterator[str]:
         yield f"{text}, so that `evaluate` can say later whether they helped."
     else:
         verdict = "helped" if rmse["adjusted"] < rmse["dynamic"] else "did not help"
-        yield f"{text}, and {verdict}: its RMSE is {_figure(rmse['adjusted'])} against {_figure(rmse['dynamic'])}."
+        with_them, without = rmse[["adjusted", "dynamic"]].map(_figure)
+        yield f"{text}, and {verdict}: the RMSE is {with_them} with them and {without} without."
 
 
 def _uncertainty(tables: Tables) -> Iterator[str]:
     last = tables["uncertainty"].iloc[-1]
-    if not math.isnan(last["shocks"]):
+    if last.notna().all():
         regressors = f" and {last['regressors']:.0%} from forecasting the regressors"
         yield (
             f"Of the {'ex ante ' * (last['source'] == 'ex_ante')}uncertainty in {last['period']}, "
@@ -159,7 +158,7 @@ def _residuals(equation: Equation, checks: list[Check], tables: Tables) -> str:
         return "The equation fits exactly: it is an identity, and there are no residuals to test."
     fit = tables["fit"].iloc[0]
     sentences = [
-        f"R-squared is {fit['r_squared']:.4f}, with a standard error of {_figure(fit['std_error'])}."
+        f"R-squared is {fit['r_squared']:.4f}, with a standard error of {_figure(equation.sigma)}."
     ]
     passed = []
     for topic, consequence in _CONSEQUENCES.items():
@@ -170,9 +169,9 @@ def _residuals(equation: Equation, checks: list[Check], tables: Tables) -> str:
             sentences.append(f"{failed[0][0].upper()}{failed[0][1:]}, {consequence}.")
         elif tested:
             passed.append(topic)
-    return " ".join(
-        [*sentences, f"The tests of {joined(passed)} find no fault."] if passed else sentences
-    )
+    if passed:
+        sentences.append(f"The tests of {joined(passed)} find no fault.")
+    return " ".join(sentences)
 
 
 def _long_run(equation: Equation, long_run: LongRun, tables: Tables) -> Iterator[str]:
@@ -181,9 +180,12 @@ def _long_run(equation: Equation, long_run: LongRun, tables: Tables) -> Iterator
         return
     if long_run.is_spurious(equation, tables["fit"]["r_squared"].iloc[0]):
         return
-    names = f"{spelled(long_run.left)} and {joined(map(spelled, long_run.trending))}"
+    names = joined(map(spelled, [long_run.left, *long_run.trending]))
     finding = "and are cointegrated" if long_run.cointegrated else "but show no long-run relation"
-    text = f"{names} have unit roots {finding} (Engle-Granger {test.statistic:.2f}, {_p(test.p_value)})."
+    p_value = "p < 0.001" if test.p_value < 0.001 else f"p = {test.p_value:.3f}"
+    text = f"{names} have unit roots {finding} (Engle-Granger {test.statistic:.2f}, {p_value})."
+    if not long_run.cointegrated and equation.formula.left.node == long_run.left:
+        text += " The t ratios of terms in levels may therefore overstate their significance."
     causes = [
         one.result.verdict for one in long_run.checks if one.topic == "causality" and one.rejects
     ]
@@ -197,13 +199,13 @@ def _versions(long_run: LongRun, tables: Tables) -> Iterator[str]:
     speed = -tables["ecm"].set_index("term").loc[EQUILIBRIUM_ERROR, "coefficient"]
     held_back = versions["dynamic_rmse"].notna().all()
     rmse = versions["dynamic_rmse" if held_back else "fitted_rmse"].map(_figure)
+    measure = "dynamic RMSE on the held-back data" if held_back else "RMSE in the sample"
     closing = (
         f"closes {speed:.0%} of a gap from equilibrium each period"
         if speed > 0
         else "does not return to equilibrium"
     )
     yield (
-        f"The error-correction model {closing}. Its "
-        f"{'dynamic RMSE on the held-back data' if held_back else 'RMSE in the sample'} is {rmse['ecm']}, "
+        f"The error-correction model {closing}. Its {measure} is {rmse['ecm']}, "
         f"against {rmse['level']} for the level version and {rmse['lagged']} for the lagged one."
     )

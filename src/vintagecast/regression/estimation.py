@@ -44,15 +44,15 @@ def coefficient_table(equation: Equation, lags: int) -> pd.DataFrame:
         "term": [term.label for term in equation.formula.terms],
         "coefficient": fit.coefficients,
     }
-    for prefix, errors in (
+    for suffix, errors in (
         ("", fit.standard_errors()),
-        ("hac_", fit.standard_errors("hac", lags=lags)),
+        ("_hac", fit.standard_errors("hac", lags=lags)),
     ):
         ratio = fit.coefficients / errors
         table |= {
-            f"{prefix}std_error": errors,
-            f"{prefix}t": ratio,
-            f"{prefix}p_value": 2 * stdtr(fit.dof, -np.abs(ratio)),
+            f"std_error{suffix}": errors,
+            f"t{suffix}": ratio,
+            f"p_value{suffix}": 2 * stdtr(fit.dof, -np.abs(ratio)),
         }
     return pd.DataFrame(table)
 

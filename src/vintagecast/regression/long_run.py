@@ -1,6 +1,6 @@
 """Unit roots, cointegration and causality, on the estimation sample."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -49,6 +49,8 @@ class LongRun:
         relation = engle_granger(
             values[left], np.column_stack([values[one] for one in right]), trend
         )
+        if relation.p_value < LEVEL and not integrated & {left, *right}:
+            relation = replace(relation, verdict="not at issue: the series are stationary")
         name = f"{spelled(left)} ~ {' + '.join(map(spelled, right))}"
         checks.append(Check("cointegration", "engle_granger", relation, name))
         for other in right:

@@ -23,6 +23,7 @@ MOST_STEPS = 600
 LARGEST_SIMULATION = 20_000_000
 _LATEST = 2**30
 _FEWEST_DEFAULT_STEPS = 4
+_BASELINES = ("baseline", "base", "central")
 _OWN_SOURCES = ("fitted", "static", "dynamic", "ex_ante", "adjusted", "level", "lagged", "ecm")
 
 
@@ -76,6 +77,12 @@ class Problem:
     def held_back(self) -> int:
         """How many of the forecast periods lie inside the target's data."""
         return min(self.last, self.target.end) - self.origin
+
+    @property
+    def baseline(self) -> str | None:
+        """The scenario that the main forecast follows: the only one, or one named as such."""
+        named = (name for name in self.scenarios if name.casefold() in _BASELINES)
+        return next(iter(self.scenarios) if len(self.scenarios) == 1 else named, None)
 
     @property
     def day(self) -> int:
@@ -213,8 +220,8 @@ def _steps(
     if not 0 < last - origin <= MOST_STEPS:
         label = target.frequency.label
         raise InputError(
-            f"The forecast would end in {label(last)}, but must end 1 to {MOST_STEPS} periods after "
-            f"the sample's end, {label(origin)}. Check --until, --end and the scenario's periods."
+            f"The forecast would end in {label(last)}, but must end 1 to {MOST_STEPS} periods "
+            f"after the sample does, in {label(origin)}. Check --until, --end and any scenario."
         )
     if settings.draws * (last - origin + formula.reach) > LARGEST_SIMULATION:
         raise InputError(

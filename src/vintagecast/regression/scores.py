@@ -1,6 +1,6 @@
 """How accurate the forecasts were, and where their errors and uncertainty come from."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 import pandas as pd
@@ -14,8 +14,11 @@ from vintagecast.models.formula.outlook import Uncertainty
 from vintagecast.regression.problem import Problem
 from vintagecast.regression.tracks import Track, outturns
 
-_SOURCES = (Uncertainty.SHOCKS, Uncertainty.PARAMETERS, Uncertainty.REGRESSORS)
-SHARES = ["shocks", "parameters", "regressors"]
+_SOURCES = {
+    "shocks": Uncertainty.SHOCKS,
+    "parameters": Uncertainty.PARAMETERS,
+    "regressors": Uncertainty.REGRESSORS,
+}
 
 
 def score(problem: Problem, track: Track) -> dict[str, float]:
@@ -57,20 +60,16 @@ def uncertainty_table(problem: Problem, tracks: Iterable[Track]) -> pd.DataFrame
     """Each source of uncertainty alone gives a 90% band. Shares are of their squared widths."""
     settings, parts = problem.settings, []
     for track in tracks:
-        assert track.outlook is not None
-        alone = (track.outlook.paths(settings.draws, settings.seed, one) for one in _SOURCES)
-        squares = np.vstack(
-            [np.diff(column_quantiles(one, (0.05, 0.95)), axis=0) ** 2 for one in alone]
-        )
-        place = {
-            "source": track.source,
-            "period": problem.frequency.labels(track.periods),
-            "steps": track.periods - problem.origin,
-        }
-        parts.append(
-            pd.DataFrame(place | dict(zip(SHARES, squares / squares.sum(axis=0), strict=True)))
-        )
-    return pd.concat(parts, ignore_index=True)
+        if track.outlook is None or track.source not in ("dynamic", "ex_ante"):
+            continue
+        squares = pd.DataFrame(index=problem.frequency.labels(track.periods))
+        for name, source in _SOURCES.items():
+            paths = track.outlook.paths(settings.draws, settings.seed, source)
+            low, high = column_quantiles(paths, (0.05, 0.95))
+            squares[name] = (high - low) ** 2
+        shares = squares.div(squares.sum(axis=1), axis=0).reset_index(names="period")
+        parts.append(shares.assign(source=track.source, steps=track.periods - problem.origin))
+    return pd.concat(parts, ignore_index=True)[["source", "period", "steps", *_SOURCES]]
 
 
 def error_split(problem: Problem, tracks: Mapping[str, Track]) -> pd.DataFrame:
@@ -90,25 +89,24 @@ def error_split(problem: Problem, tracks: Mapping[str, Track]) -> pd.DataFrame:
 
 def regressor_table(problem: Problem, tracks: Iterable[Track]) -> pd.DataFrame:
     """The value that each forecast took for each regressor, and where it came from."""
-    rows = []
-    for track in tracks:
-        assert track.outlook is not None
-        grid, projections = track.outlook.central(), track.outlook.projections
-        for name, lags in problem.formula.regressors.items():
-            data, projection = problem.data[name], projections.get(name)
-            assumed = problem.scenarios.get(track.source, {}).get(name)
-            first = min(problem.origin, data.end) + 1
-            actual = data.between(int(grid.periods[0]), problem.last)
-            for period, value, outturn in zip(
-                grid.periods.tolist(), grid.values[name], actual, strict=True
-            ):
-                if not first <= period <= problem.last - min(lags):
-                    continue
-                is_assumed = period > data.end or (assumed is not None and period >= assumed.start)
-                basis = "scenario" if is_assumed else "data"
-                if projection and period > projection.end:
-                    basis = projection.model
-                rows.append(
-                    (track.source, name, problem.frequency.label(period), value, outturn, basis)
-                )
+    rows = [row for track in tracks for row in _regressor_rows(problem, track)]
     return pd.DataFrame(rows, columns=["source", "series", "period", "value", "actual", "basis"])
+
+
+def _regressor_rows(problem: Problem, track: Track) -> Iterator[tuple[object, ...]]:
+    if track.outlook is None:
+        return
+    grid, scenario = track.outlook.central(), problem.scenarios.get(track.source, {})
+    for name, lags in problem.formula.regressors.items():
+        data, projection = problem.data[name], track.outlook.projections.get(name)
+        assumed_from = min(scenario[name].start, data.end + 1) if name in scenario else data.end + 1
+        first = max(min(problem.origin, data.end) + 1, int(grid.periods[0]))
+        for period in range(first, problem.last - min(lags) + 1):
+            basis = "scenario" if period >= assumed_from else "data"
+            if projection and period > projection.end:
+                basis = projection.model
+            value, (actual,) = (
+                grid.values[name][period - grid.periods[0]],
+                data.between(period, period),
+            )
+            yield track.source, name, problem.frequency.label(period), value, actual, basis

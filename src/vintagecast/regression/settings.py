@@ -9,7 +9,7 @@ from vintagecast.core.snapshot import Series
 
 @dataclass(frozen=True)
 class Settings:
-    """`sample` is what to estimate on. `scenarios` hold future regressors, by scenario and series."""
+    """`sample` is what to estimate on. `scenarios` hold future regressors, by name and series."""
 
     formula: str
     sample: Span = field(default_factory=Span)

@@ -10,7 +10,7 @@ from vintagecast.core import quantiles
 from vintagecast.core.arrays import Floats, Ints
 from vintagecast.core.periods import iso
 from vintagecast.core.snapshot import Series
-from vintagecast.errors import InputError
+from vintagecast.errors import FitError, InputError
 from vintagecast.models.formula.equation import Equation
 from vintagecast.models.formula.grid import Grid
 from vintagecast.models.formula.outlook import Outlook
@@ -38,7 +38,7 @@ class Track:
 
 
 def own_tracks(problem: Problem, equation: Equation) -> dict[str, Track]:
-    """`dynamic` takes regressors from the data, then the first scenario, then ARIMA."""
+    """`dynamic` takes regressors from the data, then the baseline scenario, then ARIMA."""
     _require_static(problem)
     tracks = [fitted(problem, equation)]
     if problem.held_back:
@@ -48,7 +48,10 @@ def own_tracks(problem: Problem, equation: Equation) -> dict[str, Track]:
     if problem.settings.add_factors:
         tracks.append(dynamic("adjusted", problem, equation, data, problem.add_factors()))
     if main.conditional:
-        tracks.append(dynamic("ex_ante", problem, equation, problem.foreseen))
+        try:
+            tracks.append(dynamic("ex_ante", problem, equation, problem.foreseen))
+        except FitError as error:
+            problem.notes.append(f"There is no ex ante forecast to compare: {error}.")
     tracks += [
         dynamic(name, problem, equation, _under(problem, name)) for name in problem.scenarios
     ]
@@ -56,7 +59,7 @@ def own_tracks(problem: Problem, equation: Equation) -> dict[str, Track]:
 
 
 def main_data(problem: Problem) -> dict[str, Series]:
-    name = next(iter(problem.scenarios), None)
+    name = problem.baseline
     return problem.realised if name is None else _assuming(problem, problem.realised, name)
 
 
@@ -95,12 +98,16 @@ def dynamic(
     outlook = outlook if shift is None else replace(outlook, shift=shift)
     central, start = outlook.central(), outlook.start
     values = central.values[formula.target][start:]
+    if settings.as_mean:
+        values = outlook.mean(settings.draws, settings.seed)
+    if not np.isfinite(values).all():
+        raise FitError(f"some shocks leave no value of {formula.target}. Remove --retransform mean")
     foreseen = problem.foreseen
     return Track(
         source,
         central.periods[start:],
         np.full(problem.steps, problem.origin),
-        outlook.mean(settings.draws, settings.seed) if settings.as_mean else values,
+        values,
         any(
             min(data[name].end, problem.last - min(lags)) > foreseen[name].end
             for name, lags in formula.regressors.items()
@@ -166,8 +173,9 @@ def _assuming(problem: Problem, data: Mapping[str, Series], name: str) -> dict[s
 def _require_static(problem: Problem) -> None:
     if problem.settings.needs_static and problem.held_back < problem.steps:
         target, label = problem.target, problem.frequency.label
+        beyond = problem.span(target.end + 1, problem.last)
         raise InputError(
-            f"--static: there is no static forecast for {problem.span(target.end + 1, problem.last)}. "
+            f"--static: there is no static forecast for {beyond}. "
             "A static forecast feeds in the actual value of every regressor and of the target's "
             f"own lags, and the data on {target.name} end in {label(target.end)}. Beyond them a "
             "forecast is dynamic: each period builds on the forecast before it. Remove --static, "

@@ -4,11 +4,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from vintagecast.kernels.arma import ESTIMATED, NO_MEAN, RESTRICTED, kalman, maximise, polynomials
-
-Floats = NDArray[np.float64]
+from vintagecast.stats.result import Array
 
 HIGHEST_SEARCHED = 3
 #: Gains in log likelihood at which a fit stops: while ranking orders, and at the end.
@@ -27,7 +25,7 @@ class Orders(NamedTuple):
     constant: bool = True
 
     @property
-    def blocks(self) -> NDArray[np.int64]:
+    def blocks(self) -> Array:
         return np.array(self[:4], dtype=np.int64)
 
     @property
@@ -44,12 +42,12 @@ class Arma:
     """
 
     orders: Orders
-    parameters: Floats
-    errors: Floats
+    parameters: Array
+    errors: Array
     sigma: float
     log_likelihood: float
 
-    def forecast(self, values: Floats, steps: int) -> tuple[Floats, Floats, Floats]:
+    def forecast(self, values: Array, steps: int) -> tuple[Array, Array, Array]:
         """Expected values, their change with each row of `errors`, and the past innovations."""
         padded = np.concatenate([values, np.full(steps, np.nan)])
         expected, innovations = self._filtered(padded, self.parameters)
@@ -58,7 +56,7 @@ class Arma:
         innovations = np.where(np.isnan(values), np.nan, innovations[:-steps])
         return expected[-steps:], effects[:, -steps:], innovations
 
-    def responses(self, steps: int) -> Floats:
+    def responses(self, steps: int) -> Array:
         """The effect of one shock on its own period and the following ones."""
         phi, state = polynomials(self.parameters[1:], self.orders.blocks, self.orders.season)
         effects = np.empty(steps)
@@ -67,13 +65,13 @@ class Arma:
             state[:-1] = state[0] * phi[:-1] + state[1:]
         return effects
 
-    def _filtered(self, values: Floats, parameters: Floats) -> tuple[Floats, Floats]:
+    def _filtered(self, values: Array, parameters: Array) -> tuple[Array, Array]:
         phi, theta = polynomials(parameters[1:], self.orders.blocks, self.orders.season)
         innovations, predictions, _ = kalman(values - parameters[0], phi, theta)
         return parameters[0] + predictions, innovations[0]
 
 
-def fit_arma(values: Floats, orders: Orders) -> Arma:
+def fit_arma(values: Array, orders: Orders) -> Arma:
     """Fit consecutive values, in which NaN marks a gap."""
     tries = []
     for ar, ma in _STARTS if orders.p and orders.q else _STARTS[:1]:
@@ -84,15 +82,15 @@ def fit_arma(values: Floats, orders: Orders) -> Arma:
     return _finished(values, max(tries, key=lambda one: one[0])[1], orders, ESTIMATED)
 
 
-def choose_arma(values: Floats, start: Orders, constant_is_free: bool) -> Arma:
+def choose_arma(values: Array, start: Orders, constant_is_free: bool) -> Arma:
     """Step from `start` to the neighbouring orders with the least AICc, until none is better.
 
     The winner is refitted by restricted likelihood, which understates persistence less.
     """
     count = int(np.isfinite(values).sum())
-    tried: dict[Orders, tuple[float, Floats]] = {}
+    tried: dict[Orders, tuple[float, Array]] = {}
 
-    def attempt(orders: Orders, free: Floats) -> None:
+    def attempt(orders: Orders, free: Array) -> None:
         size = orders.estimated
         penalty = 2 * size * count / max(count - size - 1, 1e-9)
         tried[orders] = (penalty - 2 * _maximise(values, free, orders, _ROUGH), free)
@@ -118,19 +116,19 @@ def _neighbours(orders: Orders, constant_is_free: bool) -> list[Orders]:
     return [*found, orders._replace(constant=not orders.constant)] if constant_is_free else found
 
 
-def _resized(free: Floats, old: Orders, new: Orders) -> Floats:
+def _resized(free: Array, old: Orders, new: Orders) -> Array:
     """Parameters of one model as the start for another: cut short, or padded with zeros."""
     values = free.tolist()
     ar, ma, rest = values[: old.p], values[old.p : old.p + old.q], values[old.p + old.q :]
     return np.array([*[*ar, 0][: new.p], *[*ma, 0][: new.q], *rest], dtype=float)
 
 
-def _maximise(values: Floats, free: Floats, orders: Orders, tolerance: float) -> float:
+def _maximise(values: Array, free: Array, orders: Orders, tolerance: float) -> float:
     mean = ESTIMATED if orders.constant else NO_MEAN
     return maximise(values, free, orders.blocks, orders.season, mean, tolerance)[0]
 
 
-def _finished(values: Floats, free: Floats, orders: Orders, method: int) -> Arma:
+def _finished(values: Array, free: Array, orders: Orders, method: int) -> Arma:
     blocks, season, method = orders.blocks, orders.season, method if orders.constant else NO_MEAN
     log_likelihood, information = maximise(values, free, blocks, season, method, _TIGHT)
     (innovations, ones), _, _ = kalman(values, *polynomials(free, blocks, season))

@@ -25,7 +25,7 @@ def durbin_watson(fit: LeastSquares) -> float:
 
 @explained
 def breusch_godfrey(fit: LeastSquares, lags: int) -> TestResult:
-    """For autocorrelation, valid with lagged outcomes. The estimate is the first autocorrelation."""
+    """Valid with lagged outcomes too. The estimate is the first autocorrelation."""
     errors = _residuals(fit)
     earlier = [np.concatenate([np.zeros(lag), errors])[: len(errors)] for lag in range(1, lags + 1)]
     left = auxiliary(np.column_stack([fit.x, *earlier]), errors).residuals

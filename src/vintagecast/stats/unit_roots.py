@@ -78,7 +78,7 @@ def var_order(first: Array, second: Array, most: int) -> int:
     rows = _complete(np.ones(len(first)), lags.reshape(len(first), -1), first, second)
     if len(rows) <= rows.shape[1]:
         return 1
-    unexplained = np.linalg.qr(rows, mode="r")[:, -2:]
+    unexplained = _triangle(rows)[:, -2:]
     tails = [unexplained[1 + 2 * order :] for order in range(1, most + 1)]
     fit = len(rows) * np.linalg.slogdet([tail.T @ tail for tail in tails])[1]
     return 1 + int(np.argmin(fit + 8 * np.arange(most)))
@@ -98,7 +98,7 @@ def _dickey_fuller(values: Array, fixed: Array) -> tuple[float, float, int, int]
     while len(rows := _complete(base, earlier[:, :most], changes)) < rows.shape[1] + 2 and most:
         most -= 1
     auxiliary(rows[:, : base.shape[1]], rows[:, -1])
-    squares = np.cumsum(np.linalg.qr(rows, mode="r")[::-1, -1] ** 2)[: most + 1][::-1]
+    squares = np.cumsum(_triangle(rows)[::-1, -1] ** 2)[: most + 1][::-1]
     if squares[0] <= _EXACT**2 * (rows[:, 0] @ rows[:, 0]):
         raise NotApplicable("not tested: the series has no random part", count)
     lags = int(np.argmin(len(rows) * np.log(squares + 1e-300) + 2 * np.arange(most + 1)))
@@ -121,6 +121,11 @@ def _deterministic(length: int, trend: bool) -> Array:
 def _lag_columns(values: Array, count: int) -> Array:
     padded = np.concatenate([np.full(count, np.nan), values])
     return padded[np.arange(len(values))[:, None] + np.arange(count - 1, -1, -1)]
+
+
+def _triangle(rows: Array) -> Array:
+    """R of QR: what each column adds to those before it, and so all nested fits at once."""
+    return np.asarray(np.linalg.qr(rows, mode="r"))
 
 
 def _complete(*columns: Array) -> Array:

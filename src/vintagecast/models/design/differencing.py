@@ -27,12 +27,13 @@ class Differencing(NamedTuple):
     def choose(cls, values: Floats, seasonal: int, season: int) -> "Differencing":
         """Difference, twice in all at most, while a KPSS test rejects stationarity at 5%.
 
-        KPSS rejects too often for a persistent series, so a decisive Dickey-Fuller test can
-        overrule the first difference.
+        KPSS rejects too often for a persistent series, so a decisive Dickey-Fuller test
+        overrules it.
         """
         chosen = cls(0, seasonal, season)
-        while chosen.total < 2 and kpss_statistic(chosen.apply(values)) > _KPSS_5_PERCENT:
-            if not chosen.total and is_clearly_stationary(values):
+        while chosen.total < 2:
+            left = chosen.apply(values)
+            if kpss_statistic(left) <= _KPSS_5_PERCENT or is_clearly_stationary(left):
                 break
             chosen = chosen._replace(plain=chosen.plain + 1)
         return chosen

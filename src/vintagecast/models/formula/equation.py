@@ -13,6 +13,7 @@ from vintagecast.models.formula.sample import Sample
 from vintagecast.stats.least_squares import LeastSquares, least_squares
 
 _NEGLIGIBLE = 1e-7
+_LARGEST = 1e60
 _QUADRATURE_NODES = 31
 
 
@@ -25,6 +26,8 @@ class Equation:
 
     @classmethod
     def estimate(cls, sample: Sample) -> "Equation":
+        if max(np.abs(sample.left).max(), np.abs(sample.design).max()) > _LARGEST:
+            raise FitError(f"it holds values past the limit of {_LARGEST:g}. Rescale the data")
         try:
             return cls(sample, least_squares(sample.design, sample.left))
         except FitError:
@@ -89,7 +92,7 @@ class Equation:
 
 def without_empty_terms(sample: Sample) -> Sample:
     """Leave out terms that are zero throughout, like a dummy whose period has not yet come."""
-    used = sample.design.any(axis=0)
+    used = np.count_nonzero(sample.design, axis=0) > 0
     if used.all() or not used.any():
         return sample
     terms = tuple(term for term, kept in zip(sample.formula.terms, used, strict=True) if kept)
@@ -101,8 +104,6 @@ def without_empty_terms(sample: Sample) -> Sample:
 def _collinearity(sample: Sample) -> str:
     labels = [term.label for term in sample.formula.terms]
     sizes = np.linalg.norm(sample.design, axis=0)
-    if not np.isfinite(sizes).all():
-        return f"{labels[sizes.argmax()]} is too large to compute with. Rescale it"
     if not sizes.all():
         return f"{labels[sizes.argmin()]} is zero throughout {sample.span}. Remove it"
     scaled = sample.design / sizes

@@ -59,7 +59,7 @@ class Projection:
         return np.exp(modelled) if self.in_logs else modelled
 
     def paths(self, shocks: Floats, errors: Floats) -> Floats:
-        """`[path, step]`, from standard normal `shocks[path, step]` and `errors[path, estimate]`."""
+        """`[path, step]`, from standardised `shocks[path, step]` and `errors[path, estimate]`."""
         since = np.arange(self.steps) - np.arange(self.steps)[:, None]
         effects = np.where(since >= 0, self.forecast.shock_effects[since], 0)
         return self.levels(shocks @ effects + errors @ self.forecast.estimate_effects)
@@ -97,7 +97,7 @@ def assuming(
     last: int,
     name: str = "The scenario",
 ) -> dict[str, Series]:
-    """The data, with each regressor in the scenario continued as far as forecasts to `last` need."""
+    """The data, with the scenario's regressors continued as far as forecasts to `last` need."""
     extended = dict(data)
     for variable, lags in formula.regressors.items():
         known, needed = data[variable], last - min(lags)

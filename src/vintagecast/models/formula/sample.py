@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vintagecast.core.arrays import Floats, Ints
+from vintagecast.core.arrays import Bools, Floats, Ints
 from vintagecast.core.periods import Frequency
 from vintagecast.core.snapshot import Series
 from vintagecast.errors import FitError
@@ -75,7 +75,10 @@ def take_sample(
     left = formula.left.node.over(grid, reach, grid.width)
     design = formula.design(grid, reach, grid.width)
     usable = np.isfinite(left) & np.isfinite(design).all(axis=1)
-    gaps = {_gap(formula, grid, reach + row, drop_gaps): None for row in np.flatnonzero(~usable)}
+    gaps = {
+        _gap(formula, grid, reach + row, drop_gaps): None
+        for row in np.flatnonzero(~usable).tolist()
+    }
     if usable.sum() <= len(formula.terms):
         spans = (
             f"{name} runs from {frequency.label(one.start)} to {frequency.label(one.end)}"
@@ -86,7 +89,21 @@ def take_sample(
             f"{len(formula.terms)} coefficients ({'; '.join(spans)})"
         )
     columns = reach + np.flatnonzero(usable)
+    if formula.is_transformed:
+        _require_inverse(formula, grid, left, usable)
     return Sample(formula, grid, columns, left[usable], design[usable], tuple(gaps))
+
+
+def _require_inverse(formula: Formula, grid: Grid, left: Floats, usable: Bools) -> None:
+    """A square or an absolute value loses the sign of a negative target."""
+    target = grid.values[formula.target][formula.reach :]
+    error = np.abs(formula.solve(left, grid, formula.reach, grid.width) - target)
+    lost = usable & ~(error <= 1e-6 * np.abs(target[usable]).max())
+    if lost.any():
+        raise FitError(
+            f"{formula.target} cannot be recovered from {formula.left.label} in "
+            f"{grid.label(formula.reach + int(lost.argmax()))}. Use a left side that can be undone"
+        )
 
 
 def _gap(formula: Formula, grid: Grid, column: int, drop_gaps: bool) -> str:
