@@ -84,6 +84,7 @@ def _against_benchmark(board: Board, source: str) -> Iterator[str]:
         return
     scores = board.headline.loc[board.headline["source"] == source, [*slot, "benchmark_rmse"]]
     rows = _between(board, "diebold_mariano", source).merge(scores, on=slot)
+    rows = rows[rows["benchmark_rmse"] > 0]
     relative = rows[["estimate", "low", "high"]].div(rows["benchmark_rmse"] ** 2, axis=0)
     ratios = (1 + relative).clip(lower=0) ** (board.power / 2)
     found, tested = significant(rows), rows.dropna(subset="p_value")

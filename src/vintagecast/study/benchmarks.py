@@ -50,10 +50,11 @@ def with_benchmarks(
 
 def _wanted(pairs: Pairs, study: Evaluate, series: int) -> tuple[list[str], list[str]]:
     """The usual benchmarks and any model that `--benchmark` names, unless a source has the name."""
+    if not pairs.is_event and not pairs.frequency.months:
+        return [], ["No benchmarks are added for weekly or daily forecasts."]
     usual = [BASE_RATE] if pairs.is_event else list(_MODELS)
-    named, notes = [], []
-    if study.benchmark and (study.benchmark in usual or not pairs.is_event):
-        named = [study.benchmark] * (study.benchmark in usual or is_spec(study.benchmark))
+    chosen, notes = study.benchmark or "", []
+    named = [chosen] if chosen in usual or (not pairs.is_event and is_spec(chosen)) else []
     origins = pairs.scored.groupby(["entity", "origin"]).ngroups
     if study.benchmarks == "auto" and series * (origins + len(pairs.scored) / 100) > _MOST_WORK:
         notes.append(
