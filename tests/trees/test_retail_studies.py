@@ -1,0 +1,50 @@
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from vintagecast.models.base import Prediction
+from vintagecast.study.study_file import open_study
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+def study(name, data, **changes):
+    return replace(open_study(EXAMPLES / f"retail-{name}.toml", data, {"jobs": 1}), **changes)
+
+
+class RetailLead:
+    """Forecasts how many months any retail series is ahead of the first releases."""
+
+    def fit(self, snapshot, request):
+        return self
+
+    def predict(self, snapshot):
+        retail = [one for name, one in snapshot.items() if name == "rt" or name.startswith("A334")]
+        assert len(retail) == 7
+        return Prediction([max(one.end for one in retail) - snapshot["retail_growth"].end])
+
+
+def test_no_retail_series_is_known_before_the_first_release(data):
+    result = study("walk-forward", data, models={"lead": RetailLead()}).run()
+    assert result.forecasts.query("source == 'lead'")["value"].tolist() == [0] * 72
+    consensus = result.accuracy.query("source == 'consensus'").iloc[0]
+    assert (consensus["n"], consensus["mae"]) == (72, pytest.approx(0.257, abs=5e-4))
+
+
+@pytest.mark.parametrize("name", ["split", "split-revised"])
+def test_the_split_has_the_articles_columns_and_test_share(data, name):
+    result = study(name, data, models={"forest": "forest(5, lags=13, own_lags=12)"}).run()
+    assert result.drivers["by"].value_counts().to_dict() == {
+        "column": 649,
+        "variable": 50,
+        "lag": 13,
+    }
+    assert (result.forecasts["source"] == "forest").sum() == 25
+
+
+def test_the_studies_share_their_indicators_and_lags(data):
+    walk, split, revised = (study(n, data) for n in ("walk-forward", "split", "split-revised"))
+    assert walk.predictors == split.predictors == revised.predictors
+    assert set(walk.lag) == set(walk.predictors)
+    assert walk.lag == split.lag and walk.lag.items() <= revised.lag.items()
