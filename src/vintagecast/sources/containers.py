@@ -23,9 +23,11 @@ _COMPRESSED: dict[bytes, Callable[[IO[bytes]], Any]] = {
     **{f"BZh{level}1AY".encode(): bz2.open for level in range(1, 10)},
 }
 _WORKBOOK_PARTS = {"[Content_Types].xml", "content.xml"}
-_DAMAGE = (zipfile.BadZipFile, tarfile.TarError, lzma.LZMAError, zlib.error, EOFError, OSError)
-#: Encrypted members and unknown compression methods.
-_UNSUPPORTED = (RuntimeError, NotImplementedError)
+#: What unpacking raises. The last is for encrypted members and unknown compression methods.
+DAMAGE = (
+    *(zipfile.BadZipFile, tarfile.TarError, lzma.LZMAError, zlib.error),
+    *(EOFError, OSError, UnicodeDecodeError, OverflowError, RuntimeError),
+)
 
 
 class Member(NamedTuple):
@@ -96,9 +98,11 @@ def read_bytes(path: Path) -> bytes:
     try:
         limits.check(path.stat().st_size, limits.FILE_BYTES, "bytes", str(path))
         with path.open("rb") as file:
-            return file.read() if path.is_file() else _bounded(file, str(path))
+            content = file.read(None if path.is_file() else limits.FILE_BYTES + 1)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Check that the file can be opened.") from None
+    limits.check(len(content), limits.FILE_BYTES, "bytes", str(path))
+    return content
 
 
 def unpack(member: Member) -> Iterator[Member]:
@@ -116,7 +120,7 @@ def _unpack(member: Member, budget: _Budget, depth: int) -> Iterator[Member]:
                     depth + 1, limits.NESTING, "nested archives", member.place, "Unpack it"
                 )
                 yield from _unpack(inner, budget, depth + 1)
-    except (*_DAMAGE, *_UNSUPPORTED) as error:
+    except DAMAGE as error:
         raise InputError(
             f"{member.place}: it cannot be unpacked ({error}). Download or save it again."
         ) from None
@@ -143,9 +147,10 @@ def _contents(member: Member, budget: _Budget) -> Iterator[Member]:
                 ):
                     yield Member(PurePosixPath(entry.name).name, place, file.read())
     elif opener:
-        content = _bounded(stream, member.place)
-        budget.spend(len(content), member.place)
-        yield Member(PurePosixPath(member.name).stem, member.place, content)
+        # Seeking measures it without holding it.
+        budget.spend(stream.seek(limits.FILE_BYTES + 1), member.place)
+        stream.seek(0)
+        yield Member(PurePosixPath(member.name).stem, member.place, stream.read())
     else:
         yield member
 
@@ -164,15 +169,6 @@ def _zipped(member: Member, budget: _Budget) -> Iterator[Member]:
                 with archive.open(entry) as file:
                     content = file.read(entry.file_size)
                 yield Member(PurePosixPath(name).name, f"{member.place}/{name}", content)
-
-
-def _bounded(stream: IO[bytes], place: str) -> bytes:
-    """A stream of unknown length."""
-    content = io.BytesIO()
-    while block := stream.read(2**24):
-        limits.check(content.tell() + len(block), limits.FILE_BYTES, "bytes", place)
-        content.write(block)
-    return content.getvalue()
 
 
 def _is_clutter(name: str) -> bool:

@@ -22,6 +22,8 @@ from vintagecast.sources.spellings import (
 _ISO = r"[12]\d{3}-\d\d-\d\d"
 _OVER_TWELVE = r"(?:1[3-9]|2\d|3[01])"
 _REST = r"[-/.]\d\d(?:\d\d)?(?: .*)?"
+#: So few impossible dates may be typing errors, and do not outweigh a regular spacing.
+_MISTYPED = 2
 _BY_MONTHS = {one.months: one for one in reversed(Frequency)} | {0: Frequency.DAILY}
 
 
@@ -126,28 +128,35 @@ def _stamped(found: list[Period | None]) -> Stamps:
 
 
 def _is_day_first(cells: Cells, texts: list[str], doubtful: Bools, exact: bool) -> bool:
-    """Settled by the option, impossible months, dots, the rest of the sheet, then spacing."""
-    sheet = cells.sheet
+    """Settled by the option, numbers past 12, dots or spacing."""
+    sheet, array = cells.sheet, pa.array(texts)
     if sheet.reading.dates:
         return sheet.reading.dates == "day-first"
-    for where in (pa.array(texts), sheet.text):
-        day_first = matches(where, rf"{_OVER_TWELVE}[-/.]\d\d?{_REST}").sum()
-        month_first = matches(where, rf"\d\d?[-/.]{_OVER_TWELVE}{_REST}").sum()
-        if day_first != month_first:
-            return bool(day_first > month_first)
-    if not matches(pa.array(texts), r"\d\d?[-/].*").any():
-        return True
+    lead = _day_first_lead(array)
+    if abs(lead) > _MISTYPED:
+        return lead > 0
     one, other = (_stamped(read_column(texts, order)) for order in (True, False))
-    if _same(one, other, exact):
-        return True
-    full, other_full = _fullness(one), _fullness(other)
-    if max(full, other_full) >= max(0.5, 2 * min(full, other_full)):
-        return full > other_full
-    raise cells.error(
-        doubtful,
-        "and the dates with it could have the day or the month first. "
-        "Give --dates day-first or --dates month-first.",
+    regular = _regularity(one), _regularity(other)
+    by_spacing = np.sign(regular[0] - regular[1]) * (max(regular) >= max(0.25, 2 * min(regular)))
+    if by_spacing and len(texts) > 6 * _MISTYPED:
+        return bool(by_spacing > 0)
+    dotted = not matches(array, r"\d\d?[-/].*").any()
+    verdict = (
+        lead or _day_first_lead(sheet.text) or dotted or by_spacing or _same(one, other, exact)
     )
+    if not verdict:
+        raise cells.error(
+            doubtful,
+            "and the dates with it could have the day or the month first. "
+            "Give --dates day-first or --dates month-first.",
+        )
+    return bool(verdict > 0)
+
+
+def _day_first_lead(texts: pa.Array) -> int:
+    """The dates that can only have the day first, less those that can only have the month."""
+    day_first = matches(texts, rf"{_OVER_TWELVE}[-/.]\d\d?{_REST}").sum()
+    return int(day_first - matches(texts, rf"\d\d?[-/.]{_OVER_TWELVE}{_REST}").sum())
 
 
 def _same(one: Stamps, other: Stamps, exact: bool) -> bool:
@@ -156,9 +165,12 @@ def _same(one: Stamps, other: Stamps, exact: bool) -> bool:
     return alike and np.array_equal(one.periods(frequency), other.periods(frequency))
 
 
-def _fullness(written: Stamps) -> float:
-    """The share of the periods in their span that the dates fill."""
+def _regularity(written: Stamps) -> float:
+    """The share of the periods in their span that the dates fill, halved if their day wanders."""
     frequency = written.frequency()
     held = np.unique(written.periods(frequency))
-    step = 7 if frequency is Frequency.WEEKLY else 1
-    return len(held) / (np.ptp(held) // step + 1) if len(held) else 0.0
+    if len(held) < max(1, len(np.unique(written.last_day))):
+        return 0.0
+    share = len(held) / (np.ptp(held) // (7 if frequency is Frequency.WEEKLY else 1) + 1)
+    days_in = written.last_day - Frequency.MONTHLY.first_day(written.periods(Frequency.MONTHLY))
+    return share / 2 if frequency.months and np.ptp(days_in) > 3 else share

@@ -12,6 +12,7 @@ from vintagecast.errors import InputError
 from vintagecast.sources import limits
 from vintagecast.sources.cells import Sheet, joined
 from vintagecast.sources.found import Reading
+from vintagecast.sources.spellings import spells_period
 
 _FIGURE = re.compile(r"[\d.,:/%'+−\-qme ]+", re.IGNORECASE)
 _SAMPLE_CHARACTERS = 200_000
@@ -19,11 +20,12 @@ _SAMPLE_LINES = 100
 
 
 def delimited_sheet(text: str, place: str, reading: Reading) -> Sheet:
-    limits.check(text.count("\n"), limits.ROWS, "rows", place)
+    limits.check(text.count("\r"), limits.ROWS, "rows", place)
     sample = list(islice(io.StringIO(text[:_SAMPLE_CHARACTERS], newline=""), _SAMPLE_LINES))
     delimiter = max("\t;|,", key=lambda one: _fit(sample, one))
     if not any(delimiter in line for line in sample):
-        delimiter = " "
+        # Spaces part columns, unless they are inside dates such as 31 March 2019.
+        delimiter = "," if any(spells_period(line.strip()) for line in sample[:10]) else " "
     limits.check(text.count(delimiter), limits.CELLS, "cells", place)
     columns = _even_columns(text, delimiter, place) or _ragged_columns(text, delimiter, place)
     height = len(columns[0]) if columns else 0

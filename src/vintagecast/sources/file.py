@@ -7,11 +7,11 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 import pandas as pd
-import pyarrow as pa
 from charset_normalizer import from_bytes
 
 from vintagecast.core.names import match_name
 from vintagecast.errors import InputError, unknown
+from vintagecast.sources import limits
 from vintagecast.sources.cells import Cells, Sheet
 from vintagecast.sources.delimited import delimited_sheet
 from vintagecast.sources.found import Found, Reading, Want
@@ -44,7 +44,7 @@ class File:
     want: Want = "any"
     series: tuple[str, ...] | None = None
     frame: pd.DataFrame | None = None
-    _sheets: dict[str, Sheet] = field(default_factory=dict)
+    _sheets: dict[str, Sheet] = field(default_factory=dict, init=False)
 
     @property
     def stem(self) -> str:
@@ -63,6 +63,10 @@ class File:
         """The decoded content; empty for a workbook or a frame."""
         if not self.is_text:
             return ""
+        limits.check(self.content.count(b"\n"), limits.ROWS, "rows", self.place)
+        head = self.content[: limits.LINE_BYTES + 1]
+        if b"\n" not in head and b"\r" not in head:
+            limits.check(len(head), limits.LINE_BYTES, "bytes in the first line", self.place)
         decoded = from_bytes(self.content, cp_isolation=_ENCODINGS).best()
         if decoded is None:
             raise NoTable(
@@ -118,7 +122,7 @@ class File:
         read = pd.read_parquet if self.content.startswith(PARQUET) else pd.read_stata
         try:
             return read(io.BytesIO(self.content))
-        except (pa.ArrowException, ValueError, OSError) as error:
+        except Exception as error:  # pandas' readers raise whatever the damage leads to.
             raise InputError(
                 f"{self.place}: the file is damaged ({error}). Save or download it again."
             ) from None

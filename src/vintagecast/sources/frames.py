@@ -17,6 +17,8 @@ from vintagecast.sources.workbooks import split_values
 
 def as_pandas(given: Any, place: str) -> pd.DataFrame:
     """A frame whose index, where it says anything, has become its first columns."""
+    if hasattr(type(given), "collect"):  # A lazy Polars frame.
+        given = given.collect()
     if isinstance(given, pd.Series):
         given = given.to_frame("value" if given.name is None else given.name)
     elif not isinstance(given, pd.DataFrame):
@@ -31,10 +33,10 @@ def as_pandas(given: Any, place: str) -> pd.DataFrame:
     if counts_rows and not (len(index) and index.min() >= 1000 and index.max() < 3000):
         return given
     levels = [n for n, name in enumerate(index.names) if name not in list(given.columns)]
-    front = index.to_frame(index=False, allow_duplicates=True).iloc[:, levels]
+    front = pd.DataFrame({level: index.get_level_values(level) for level in levels})
     front.columns = [index.names[level] or "" for level in levels]
     rest = given.reset_index(drop=True).set_axis(given.columns.to_flat_index(), axis=1)
-    return pd.concat([front, rest], axis=1)
+    return pd.concat([front, rest], axis=1) if levels else rest
 
 
 def frame_sheet(frame: pd.DataFrame, place: str, reading: Reading) -> Sheet:

@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 
 from vintagecast.core.archive_file import is_archive, read_archive
 from vintagecast.errors import InputError
+from vintagecast.sources import limits
 from vintagecast.sources.cached import Parts, cached
 from vintagecast.sources.file import PARQUET, File, NoTable
 from vintagecast.sources.found import Found
@@ -71,8 +72,12 @@ def read_stored(file: File) -> Found | None:
         return None
     try:
         stored = pq.ParquetFile(io.BytesIO(file.content))
+        rows, columns = stored.metadata.num_rows, stored.metadata.num_columns
         if not is_archive(stored):
+            limits.check(rows, limits.ROWS, "rows", file.place)
+            limits.check(rows * columns, limits.CELLS, "cells", file.place)
             return None
+        limits.check(rows, limits.CELLS, "values", file.place)
         return Found("vintagecast archive", list(read_archive(stored, file.place)))
-    except (pa.ArrowException, OSError) as error:
+    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
         raise InputError(f"{file.place}: the file is damaged ({error}). Restore a copy.") from None

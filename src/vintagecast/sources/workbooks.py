@@ -3,6 +3,7 @@
 import io
 from datetime import date, datetime
 from itertools import chain
+from xml.etree.ElementTree import ParseError
 
 import numpy as np
 import pyarrow as pa
@@ -11,15 +12,20 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
 from vintagecast.errors import InputError
 from vintagecast.sources import limits
 from vintagecast.sources.cells import Sheet, joined
+from vintagecast.sources.containers import DAMAGE
 from vintagecast.sources.found import Reading
+from vintagecast.sources.percentages import as_shown
 
 
 class Workbook:
     def __init__(self, content: bytes, place: str) -> None:
         self._place = place
         try:
-            self._book = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        except CalamineError as error:
+            shown = as_shown(content) if content.startswith(b"PK") else None
+            self._has_percentages = shown is not None
+            stream = io.BytesIO(shown or content)
+            self._book = CalamineWorkbook.from_filelike(stream)
+        except (CalamineError, ParseError, *DAMAGE) as error:
             raise self._unreadable(error) from None
 
     @property
@@ -30,19 +36,20 @@ class Workbook:
     def sheet(self, name: str, reading: Reading) -> Sheet:
         place = f"{self._place}, sheet '{name}'"
         try:
-            sheet = self._book.get_sheet_by_name(name)
+            sheet = self._book.get_sheet_by_name(name, load_merged_cells=False)
             last_row, last_column = sheet.end or (0, 0)
             limits.check((last_row + 1) * (last_column + 1), limits.WORKBOOK_CELLS, "cells", place)
             rows = sheet.to_python(skip_empty_area=False)
         except CalamineError as error:
             raise self._unreadable(error) from None
         text, stored = split_values(list(chain.from_iterable(zip(*rows, strict=True))))
-        return Sheet(place, len(rows), joined([text]), stored, reading)
+        notes = [f"{self._place}: cells shown as 2.5% were read as 2.5."] * self._has_percentages
+        return Sheet(place, len(rows), joined([text]), stored, reading, notes=notes)
 
     def _unreadable(self, error: Exception) -> InputError:
         return InputError(
-            f"{self._place}: the workbook cannot be opened ({error}). If it has a password, "
-            "save a copy without one; otherwise download or save it again."
+            f"{self._place}: the workbook cannot be opened ({error}). Save it again, without a "
+            "password and without stray cells far from the table."
         )
 
 

@@ -6,6 +6,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.csv as arrow_csv
 
@@ -13,10 +14,14 @@ from vintagecast.core.arrays import Floats, Ints
 from vintagecast.core.history import History, SeriesInfo
 from vintagecast.core.periods import Frequency
 from vintagecast.errors import InputError
-from vintagecast.sources.dates import is_period, periods
+from vintagecast.sources.cells import Cells, matches
+from vintagecast.sources.dates import periods
 from vintagecast.sources.file import File
 from vintagecast.sources.found import Found, Release
-from vintagecast.sources.numbers import is_number, numbers
+from vintagecast.sources.numbers import numbers
+from vintagecast.sources.tables.columns import period_cells, transformation_codes
+from vintagecast.sources.tables.locate import locate
+from vintagecast.sources.tables.melt import value_columns
 
 #: A vintage labelled with a month counts as known this many days after that month ends.
 DAYS_AFTER_MONTH = 7
@@ -25,6 +30,7 @@ _AS_PUBLISHED = re.compile(
     rb"sasdate,([^\n\"]+)\n(?:factors,.*\n)?[Tt]ransform:?,([1-7,\r]+)\n(?:sasdate,.*\n)?"
 )
 _FIRST_OF_MONTH = re.compile(r"(0?[1-9]|1[0-2])/0?1/((?:19|20)\d\d)", re.ASCII)
+_TOP = 20
 _EVER = -(2**30)
 
 
@@ -118,34 +124,26 @@ def _month(text: str) -> int:
 
 def _resaved(file: File) -> _Panel | None:
     """The same layout after a trip through a spreadsheet or a frame."""
-    if len(file.sheets) > 1 or 0 in (grid := file.grid()).shape:
+    if len(file.sheets) > 1:
         return None
-    corner = np.argwhere(
-        [[text.casefold() == "sasdate" for text in row] for row in grid[:20, :5].texts()]
+    grid = file.grid()
+    top = grid[:_TOP]
+    if not matches(top.text, "sasdate").any():
+        return None
+    headers, factors, transforms = (
+        np.flatnonzero(matches(top.text, lead).reshape(top.shape).any(axis=1))
+        for lead in ("sasdate", "factors", "transform:?")
     )
-    if not len(corner):
+    if not len(transforms):
         return None
-    grid = grid[corner[0][0] :, corner[0][1] :]
-    leads = [text.casefold().rstrip(":") for text in grid[:8, 0].texts()]
-    if "transform" not in leads:
-        return None
-    grid = grid[:, np.append(True, ~grid[:, 1:].blank.all(axis=0))]
-    header, code_cells = grid[0, 1:], grid[leads.index("transform"), 1:]
-    codes, index = np.nan_to_num(numbers(code_cells)), header.distinct()[0]
-    if not np.isin(codes, range(8)).all():
-        raise code_cells.error(~np.isin(codes, range(8)), "is not a transformation code (1 to 7).")
-    if (faulty := header.blank | (index != np.arange(len(index)))).any():
-        raise header.error(faulty, "is not a name of its own for the column. Correct it.")
-    body = grid[
-        max(row for row, lead in enumerate(leads) if lead in ("transform", "factors")) + 1 :
-    ]
-    dated = is_period(body[:, 0])
-    dated[~dated] = is_number(body[~dated, 1:]).any(axis=1)
-    body = body[dated]
-    frequency, ordinals = periods(body[:, 0])
-    repeated = np.ones(len(ordinals), dtype=bool)
-    repeated[np.unique(ordinals, return_index=True)[1]] = False
-    if repeated.any():
-        raise body[:, 0].error(repeated, "is given twice. Remove one of the rows.")
-    names = header.texts().tolist()
-    return _Panel(names, codes.astype(int).tolist(), frequency, ordinals, numbers(body[:, 1:]).T)
+    dropped = [*headers[1:], *factors, *transforms]
+    table = locate(grid[np.delete(np.arange(len(grid)), dropped)], "data")
+    columns = value_columns(table, table.others)
+    code_cells = Cells(grid.sheet, table.header[columns].index + transforms[0] - headers[0])
+    codes = np.nan_to_num(transformation_codes(code_cells)).astype(int).tolist()
+    dates = period_cells(table)
+    frequency, ordinals = periods(dates)
+    if (repeated := pd.Index(ordinals).duplicated()).any():
+        raise dates.error(repeated, "is given twice. Remove one of the rows.")
+    names = [table.names[column] for column in columns]
+    return _Panel(names, codes, frequency, ordinals, numbers(table.body[:, columns]).T)

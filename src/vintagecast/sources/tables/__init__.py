@@ -39,4 +39,8 @@ def _read(table: Table, file: File, name: str) -> Found:
     if table.holds_groups(file.want):
         return read_groups(table)
     read = read_across if table.dated_columns else read_down
-    return read(table, file, name)
+    found = read(table, file, name)
+    found.histories = [history for history in found.histories if len(history.period)]
+    if not found.kinds:
+        raise NoTable(f"{table.place}: the table holds no values. Fill in its empty cells.")
+    return found

@@ -1,5 +1,6 @@
 """Tables with periods or dates across the top: triangles, and series laid on their side."""
 
+from dataclasses import replace
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -9,7 +10,7 @@ from vintagecast.core.arrays import Bools
 from vintagecast.core.history import VintageRule
 from vintagecast.core.periods import Frequency
 from vintagecast.errors import InputError
-from vintagecast.sources.cells import Cells
+from vintagecast.sources.cells import Cells, matches
 from vintagecast.sources.dates import Stamps, days, stamps
 from vintagecast.sources.file import File
 from vintagecast.sources.found import Found
@@ -18,6 +19,7 @@ from vintagecast.sources.tables.columns import labels, table_periods, unmerged
 from vintagecast.sources.tables.data import histories_of
 from vintagecast.sources.tables.down import read_down
 from vintagecast.sources.tables.forecasts import forecasts_of
+from vintagecast.sources.tables.locate import SUMMARY
 from vintagecast.sources.tables.melt import labels_of, melt, note_ignored
 from vintagecast.sources.tables.roles import TIME_ROLES
 from vintagecast.sources.tables.table import Table
@@ -53,22 +55,26 @@ def _on_its_side(table: Table, file: File, name: str) -> Found:
     """A row for each series, entity or forecaster."""
     columns = table.dated_columns
     figures = is_number(table.body[:, columns]).any(axis=1)
-    table = Table(table.header, table.body[figures] if figures.any() else table.body, table.names)
+    table = replace(table, body=table.body[figures] if figures.any() else table.body)
     unnamed = [column for column in table.others if column < columns[0]]
+    if not table.first_of("series", "entity", "source") and columns[0] == 0:
+        unnamed = [c for c in table.others if c > columns[-1] and not table.is_numeric(c)]
     naming = [table.roles[role] for role in ("series", "source") if role in table] or unnamed
     if naming and "entity" not in table and _are_distinct(table.body[:, naming[0]]):
-        index = np.vstack([table.header.index, table.body.index]).T
-        turned = Cells(table.body.sheet, index)
+        turned = Cells(table.body.sheet, np.vstack([table.header.index, table.body.index]).T)
         names = Table.of(turned[naming[0]], turned).names
         found = read_down(
             Table(turned[naming[0]], turned[columns], ["period", *names[1:]]), file, name
         )
         found.layout = found.layout.replace("wide", "periods across")
         return found
+    if "entity" in table and (totals := matches(table["entity"].strings, SUMMARY)).any():
+        table.body.sheet.note("rows of totals and averages were left out.")
+        table = replace(table, body=table.body[~totals])
     by_row = labels_of(table, "series", "entity", "frequency", "label", "unit")
     for role in ("entity", "series") if len(unnamed) > 1 else ("series", "entity"):
         if role not in by_row and unnamed:
-            by_row[role] = labels(table.body[:, unnamed.pop(0)])
+            by_row[role] = labels(unmerged(table.body[:, unnamed.pop(0)]))
     rows = melt(table, columns, _row_of(stamps(table.header[columns])), by_row, {})
     return Found("data, periods across", histories_of(rows.named(series=name or "value"), "auto"))
 

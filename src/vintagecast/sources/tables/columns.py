@@ -1,11 +1,14 @@
 """A table's key columns, parsed: labels, periods and days."""
 
+import unicodedata
+
 import numpy as np
 import pandas as pd
 
 from vintagecast.core.arrays import Floats, Ints
 from vintagecast.core.escaping import unescaped
 from vintagecast.core.periods import Frequency
+from vintagecast.core.transforms import CODES
 from vintagecast.sources.cells import Cells
 from vintagecast.sources.dates import Stamps, days, stamps
 from vintagecast.sources.numbers import is_missing, numbers
@@ -23,12 +26,18 @@ def unmerged(cells: Cells, surely: bool = False) -> Cells:
     return cells[np.maximum.accumulate(np.where(held, np.arange(len(held)), 0))]
 
 
-def labels(cells: Cells) -> pd.Categorical:
-    """Names, each in the letter case it first has."""
-    index, texts = unmerged(cells).distinct()
+def labels(cells: Cells, exact: bool = False) -> pd.Categorical:
+    """Names. Unless `exact`, those that differ only in case or a final dot are the commonest."""
+    index, texts = cells.distinct()
+    keys = [text if exact else _folded(text) for text in texts]
     spelling: dict[str, str] = {}
-    names = [spelling.setdefault(text.casefold(), unescaped(text)) for text in texts]
-    return pd.Categorical(names)[index]
+    for position in np.argsort(-np.bincount(index), kind="stable"):
+        spelling.setdefault(keys[position], unescaped(texts[position]))
+    return pd.Categorical([spelling[key] for key in keys])[index]
+
+
+def _folded(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split()).removesuffix(".")
 
 
 def optional_days(cells: Cells) -> Floats:
@@ -46,6 +55,14 @@ def whole_numbers(cells: Cells, most: int = 1200) -> Ints:
     if faulty.any():
         raise cells.error(faulty, f"is not a whole number between -{most} and {most}. Correct it.")
     return values.astype(np.int64)
+
+
+def transformation_codes(cells: Cells) -> Floats:
+    codes = numbers(cells)
+    faulty = ~(np.isnan(codes) | np.isin(codes, list(CODES.values())))
+    if faulty.any():
+        raise cells.error(faulty, "is not a transformation code. Give 1 to 7.")
+    return codes
 
 
 def period_cells(table: Table) -> Cells:

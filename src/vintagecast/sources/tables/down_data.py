@@ -9,9 +9,15 @@ from vintagecast.core.history import VintageRule
 from vintagecast.sources.dates import Stamps
 from vintagecast.sources.file import File
 from vintagecast.sources.found import Found
-from vintagecast.sources.numbers import numbers
 from vintagecast.sources.spellings import part_of_year
-from vintagecast.sources.tables.columns import in_years, labels, optional_days, table_periods
+from vintagecast.sources.tables.columns import (
+    in_years,
+    labels,
+    optional_days,
+    table_periods,
+    transformation_codes,
+    unmerged,
+)
 from vintagecast.sources.tables.data import histories_of
 from vintagecast.sources.tables.melt import headings, labels_of, melt, note_ignored, value_columns
 from vintagecast.sources.tables.table import Table
@@ -23,7 +29,7 @@ def read_data(table: Table, file: File, name: str) -> Found:
     if "vintage" in table:
         by_row["day"] = optional_days(table["vintage"])
     if "code" in table:
-        by_row["code"] = _codes(table)
+        by_row["code"] = transformation_codes(table["code"])
     named = [table.roles[role] for role in ("value", "actual", "probability") if role in table]
     long = named and table.first_of("series", "withdrawn")
     columns = value_columns(table, named[:1] if long else sorted(named + table.others))
@@ -67,7 +73,7 @@ def _implied_label(
     candidates = [table.roles[role] for role in ("source", "group") if role in table] + unused
     if candidates and keys.duplicated().any():
         for column in candidates:
-            names = labels(table.body[:, column])
+            names = labels(unmerged(table.body[:, column]))
             if (
                 2 * len(names.categories) <= len(names)
                 and not keys.assign(name=names).duplicated().any()
@@ -86,11 +92,3 @@ def _calendar(table: Table, columns: list[int], years: Stamps) -> tuple[list[int
             by_row = Stamps(years.last_day[:, None], years.months[:, None])
             return list(held), in_years(by_row, np.array(list(held.values())), unit)
     return None
-
-
-def _codes(table: Table) -> Any:
-    codes = numbers(table["code"])
-    faulty = ~(np.isnan(codes) | np.isin(codes, range(1, 8)))
-    if faulty.any():
-        raise table["code"].error(faulty, "is not a transformation code. Give 1 to 7.")
-    return codes

@@ -62,7 +62,7 @@ def _described(table: Table) -> dict[str, Any]:
         whole_numbers(table["steps"][~np.isnan(by_row["steps"])], most=100_000)
     if "conditional" in table:
         by_row["conditional"] = matches(table["conditional"].strings, "true|yes|1")
-    if "horizon" in table and "steps" in table and "period" in table and "frequency" not in table:
+    if table.is_own and "period" in table and "frequency" not in table:
         # A results file spells each period at its own frequency, however they are spaced.
         monthly = matches(table["period"].strings, r"\d{4}-\d\d")
         by_row["frequency"] = pd.Categorical(["", "monthly"])[monthly.astype(np.intp)]

@@ -1,20 +1,21 @@
 """A table of entities and their groups."""
 
-from vintagecast.core.escaping import unescaped
+from vintagecast.errors import InputError
 from vintagecast.sources.found import Found
 from vintagecast.sources.publishers.countries import country_code
+from vintagecast.sources.tables.columns import labels
 from vintagecast.sources.tables.table import Table
 
 
 def read_groups(table: Table) -> Found:
     groups: dict[str, str] = {}
-    spelling: dict[str, str] = {}
-    for row, pair in enumerate(zip(table["entity"].texts(), table["group"].texts(), strict=True)):
-        entity, group = map(unescaped, pair)
-        group = spelling.setdefault(group.casefold(), group)
+    pairs = zip(labels(table["entity"], exact=True), labels(table["group"]), strict=True)
+    for row, (entity, group) in enumerate(pairs):
         if entity and group and groups.setdefault(entity, group) != group:
             raise table["entity"].error(
                 row, f"is in the groups '{groups[entity]}' and '{group}'. Keep one."
             )
+    if not groups:
+        raise InputError(f"{table.place}: no row holds both an entity and its group. Fill them in.")
     as_at_the_imf = {country_code(entity): group for entity, group in groups.items()}
     return Found("groups", groups=as_at_the_imf | groups)

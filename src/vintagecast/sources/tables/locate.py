@@ -11,12 +11,11 @@ from vintagecast.sources.dates import is_period
 from vintagecast.sources.file import NoTable
 from vintagecast.sources.found import Want
 from vintagecast.sources.numbers import is_number
-from vintagecast.sources.tables.roles import TIME_ROLES, role_of
+from vintagecast.sources.tables.header import header_row, with_two_rows
+from vintagecast.sources.tables.roles import TIME_ROLES
 from vintagecast.sources.tables.table import Table
 
-_TOP = 100
-_LEFT = 30
-_SUMMARY = r"(?:grand )?(?:totals?|sum|average|avg|mean|median|min|max|count|rmse|mae|bias)\b.*"
+SUMMARY = r"(?:grand )?(?:totals?|sum|average|avg|mean|median|min|max|count|rmse|mae|bias)\b.*"
 
 
 def locate(grid: Cells, want: Want) -> Table:
@@ -26,7 +25,7 @@ def locate(grid: Cells, want: Want) -> Table:
         raise NoTable(f"{grid.sheet.place}: it is empty. Give a table of periods and values.")
     if (len(rows), len(columns)) != grid.shape:
         grid, blank = grid[np.ix_(rows, columns)], blank[np.ix_(rows, columns)]
-    top = _header_row(grid[:_TOP], ~blank[:_TOP])
+    grid, top = with_two_rows(grid, header_row(grid, ~blank))
     table = _headerless(grid) if top < 0 else Table.of(grid[top], grid[top + 1 :])
     if not len(table.body):
         raise NoTable(
@@ -44,31 +43,6 @@ def locate(grid: Cells, want: Want) -> Table:
         )
     after_gap = np.diff(rows, prepend=0)[top + 1 :] > 1
     return _without_notes(table, keys, ~blank[top + 1 :], after_gap)
-
-
-def _header_row(top: Cells, filled: Bools) -> int:
-    """The widest row that names a column of periods, or else the first of full width."""
-    widths = filled.sum(axis=1)
-    left = top[:, :_LEFT]
-    dated = is_period(left)
-    named = []
-    for row, texts in enumerate(left.texts()):
-        roles = ["" if text.endswith(":") else role_of(text)[0] for text in texts]
-        heads = any(r in TIME_ROLES and dated[row + 1 :, c].any() for c, r in enumerate(roles))
-        if widths[row] > 1 and (heads or {"entity", "group"} <= set(roles)):
-            named.append((widths[row], sum(map(bool, roles)), -row))
-    if named and 2 * max(named)[0] > np.median(widths):
-        return -max(named)[2]
-    if widths.max() <= 3 and dated[:, 0].any():
-        is_data = dated[:, 0] & (is_number(left[:, 1:]) | ~filled[:, 1:_LEFT]).all(axis=1)
-        first = int(
-            (is_data & (widths > 1) if (is_data & (widths > 1)).any() else dated[:, 0]).argmax()
-        )
-        while first and dated[first - 1, 0]:
-            first -= 1
-        return first - 1
-    first = int(((widths + ~filled[:, 0]) >= max(2, 0.6 * widths.max())).argmax())
-    return -1 if first == 0 and dated[0, 0] and not dated[0, 1:].all() else first
 
 
 def _headerless(grid: Cells) -> Table:
@@ -90,13 +64,13 @@ def _without_notes(table: Table, keys: list[int], filled: Bools, after_gap: Bool
     if not len(odd) or not dated.any():
         return table
     cells = body[odd]
-    figures = is_number(cells[:, 1:] if keys == [0] else cells).any(axis=1)
+    figures = is_number(cells[:, np.delete(np.arange(body.shape[1]), keys)]).any(axis=1)
     repeated = (cells.texts() == table.header.texts()).all(axis=1)
     first, last = np.flatnonzero(dated)[[0, -1]]
     inside = (odd > first) & (odd < last)
     below_gap = _below_gap(odd, last, after_gap)
-    lead = cells[:, 0].strings
-    summary = matches(lead, _SUMMARY) | (below_gap & matches(lead, r"\D+"))
+    lead = cells[np.arange(len(odd)), filled[odd].argmax(axis=1)].strings
+    summary = matches(lead, SUMMARY) | (below_gap & matches(lead, r"\D+"))
     if (summary & figures).any():
         name = lead[int((summary & figures).argmax())].as_py()
         body.sheet.note(f"the row '{name[:40]}' has no period and was left out.")

@@ -8,13 +8,16 @@ import pandas as pd
 from vintagecast.errors import InputError, listing
 from vintagecast.sources.dates import Stamps
 from vintagecast.sources.numbers import numbers
-from vintagecast.sources.tables.columns import labels, period_cells
+from vintagecast.sources.tables.columns import labels, period_cells, unmerged
 from vintagecast.sources.tables.rows import Rows
 from vintagecast.sources.tables.table import Table
 
 
 def labels_of(table: Table, *roles: str) -> dict[str, Any]:
-    return {role: labels(table[role]) for role in roles if role in table}
+    given = {role: table[role] for role in roles if role in table}
+    if table.is_own:
+        return {role: labels(cells, exact=True) for role, cells in given.items()}
+    return {role: labels(unmerged(cells)) for role, cells in given.items()}
 
 
 def value_columns(table: Table, columns: list[int]) -> list[int]:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 
@@ -49,6 +50,8 @@ class Table:
                 whole += [c for c in others if not self._period_headed[c] and self._dated(c)]
             if whole:
                 roles["period"] = whole[0]
+        if "period" in roles and not roles.keys() & {"quarter", "month"}:
+            roles |= self._part_beside(roles["period"] + 1)
         return roles
 
     @cached_property
@@ -81,6 +84,11 @@ class Table:
     def first_of(self, *roles: str) -> str | None:
         return next((role for role in roles if role in self), None)
 
+    @property
+    def is_own(self) -> bool:
+        """Whether vintagecast wrote it, so that every cell means exactly what it says."""
+        return "withdrawn" in self or {"origin", "horizon", "steps"} <= set(self.names)
+
     def holds_groups(self, want: Want) -> bool:
         undated = self.first_of(*TIME_ROLES) is None and not self.dated_columns
         return "entity" in self and "group" in self and (undated or want == "groups")
@@ -98,16 +106,20 @@ class Table:
     def _claims(self) -> dict[int, tuple[str, int]]:
         """The columns named for a role that their content bears out."""
         named = {column: role_of(name) for column, name in enumerate(self.names)}
+        if any(role == "year" for role, _ in named.values()):
+            # Beside a year, a `period` may be a quarter or a month of it.
+            for column, unit in product(named, ("quarter", "month")):
+                if named[column][0] == "period" and self._holds_parts(column, unit):
+                    named[column] = (unit, 0)
         return {c: claim for c, claim in named.items() if claim[0] and self._fits(c, claim[0])}
 
     def _fits(self, column: int, role: str) -> bool:
         """A series may well be called `q`, `target` or `indicator`."""
         if role in ("quarter", "month"):
-            parts = [part_of_year(text, role) for text in self._sample(column).texts()]
-            return self._dated(column) or 2 * sum(map(bool, parts)) > len(parts)
+            return self._dated(column) or self._holds_parts(column, role)
         if role in TIME_ROLES:
             certain = self.names[column].casefold() in ("period", "origin", "vintage")
-            return certain or self._dated(column)
+            return self._dated(column) or (certain and not any(self._period_headed))
         if role in (*_TEXT_ROLES, "entity", "group", "day", "horizon", "steps", "code"):
             sample = self._sample(column)
             decimals = matches(sample.strings, r"[-+−]?\d*[.,]\d*[1-9]\d*(?:e.\d+)?")
@@ -121,6 +133,16 @@ class Table:
             return {"year", "month"} <= roles
         qualified = roles & {"value", "probability", "actual", "origin", "vintage"}
         return bool(qualified) or role in ("entity", "group") or not self.is_numeric(column)
+
+    def _part_beside(self, column: int) -> dict[str, int]:
+        """An unnamed column of `Q1` or `Jan`, next to the years."""
+        if column == len(self.names) or self.names[column] or self.is_numeric(column):
+            return {}
+        return {unit: column for unit in ("quarter", "month") if self._holds_parts(column, unit)}
+
+    def _holds_parts(self, column: int, unit: str) -> bool:
+        parts = [part_of_year(text, unit) for text in self._sample(column).texts()]
+        return 2 * sum(map(bool, parts)) > len(parts)
 
     def _dated(self, column: int) -> bool:
         sample = self._sample(column)
