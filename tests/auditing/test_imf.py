@@ -60,7 +60,7 @@ def test_the_repair_gains_in_true_real_time(data):
 
 
 def test_later_releases_change_no_earlier_repair(data):
-    """The 2011 release adds the fiscal series for all past years. Origins before must not see it."""
+    """The 2011 release adds the fiscal series for all past years. No earlier origin may see it."""
     countries = ["USA", "DEU", "JPN", "BRA", "IND", "MEX", "TUR", "KEN", "MWI", "NPL", "SEN", "THA"]
     results = [
         audit(

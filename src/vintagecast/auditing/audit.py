@@ -24,6 +24,7 @@ from vintagecast.core.forecasts import Forecasts, spelled
 from vintagecast.core.names import find_name
 from vintagecast.core.transforms import Transform
 from vintagecast.errors import InputError
+from vintagecast.evaluation.cells import FULL
 from vintagecast.evaluation.pairing import Pairs, pair
 from vintagecast.evaluation.scoreboard import findings_of
 from vintagecast.evaluation.settings import Scoring
@@ -45,8 +46,9 @@ def audit(evidence: Evidence, settings: Settings) -> Findings:
     scored = findings_of(board)
     slope_tests, slope_notes = _slopes(evidence, supplied, settings)
     tests, contests = pd.concat([slope_tests, board.tests], ignore_index=True), contest_table(board)
+    calm = board.dominant.sample if board.dominant else FULL
     tables = {
-        "trust": trust_table(source, board.accuracy, tests, contests),
+        "trust": trust_table(source, board.accuracy, tests, contests, calm),
         **scored.tables,
         "tests": tests,
         "contests": contests,
@@ -56,12 +58,15 @@ def audit(evidence: Evidence, settings: Settings) -> Findings:
         "simulation": simulate(scoring.seed),
     }
     notes = [*supplied.notes, *slope_notes, *_notes(supplied, source, record, forecasts)]
+    if board.dominant:
+        notes.append(f"A few periods dominate the errors, so the null model is tested {calm}.")
     if evidence.predictors and settings.draws:
         rows = _outcomes(supplied, source, record, settings.compound)
         found, faults = weigh(rows, [*own_past, *given], settings)
         tables |= found
         notes += faults
     facts = {"Forecaster": source} | scored.facts | timing_facts(evidence, record)
+    facts["Tests"] = "at 5%, allowing for common shocks; tests.csv names each method"
     if board.pairs.unit == Transform.LEVEL:
         facts["Unit"] = next(iter(evidence.actuals)).info.unit or facts["Unit"]
     views = entity_views(board.pairs, source)

@@ -92,7 +92,7 @@ def _repair(source: str, contests: pd.DataFrame, accuracy: pd.DataFrame) -> Iter
     bands = _overall(accuracy[accuracy["source"] == REPAIRED])
     yield (
         f"Repaired out of sample, the forecasts' MSE is "
-        f"{share_of_mse(ratio)} than that of {source}. "
+        f"{share_of_mse(ratio)} that of {source}. "
         f"The {', and the '.join(significance) or 'difference is not significant'}. "
         f"The 80% bands held {np.average(bands['coverage_80'], weights=bands['n']):.0%} "
         "of outturns."
@@ -107,7 +107,7 @@ def _against_lasso(source: str, contests: pd.DataFrame) -> Iterator[str]:
         for group, one in wins.groupby("group", sort=False)
     ]
     if places:
-        yield f"Out of sample, a LASSO that never sees the forecast beats {source} {'; '.join(places)}."
+        yield f"A LASSO that never sees the forecast beats {source} {'; '.join(places)}."
 
 
 def _weights(source: str, weights: pd.DataFrame) -> Iterator[str]:

@@ -11,11 +11,12 @@ from vintagecast.auditing.predictors import Predictor
 from vintagecast.auditing.record import Record
 from vintagecast.core.archive import Archive
 from vintagecast.core.arrays import Floats, Ints
+from vintagecast.sources.publishers.weo_subjects import SUBJECTS
 
 GROWTH, INFLATION = "NGDP_RPCH", "PCPIPCH"
 _EXPORTS, _FDI = "NE.EXP.GNFS.ZS", "BX.KLT.DINV.WD.GD.ZS"
-_SUBJECTS = {GROWTH, INFLATION, "PPPPC", "NGDPDPC", "NGDP_D", "BCA_NGDPD", "GGXWDG_NGDP", "LP"}
-_SUBJECTS |= {"GGX_NGDP", "GGR_NGDP", "GGXCNL_NGDP", "NID_NGDP"}
+NEEDED = {GROWTH, INFLATION, "PPPPC", "NGDPDPC", "NGDP_D", "BCA_NGDPD", "GGXWDG_NGDP", "LP"}
+NEEDED |= {"GGX_NGDP", "GGR_NGDP", "GGXCNL_NGDP", "NID_NGDP"}
 _FEWEST_SUBJECTS = 3
 _MUCH_HINDSIGHT = 0.1
 #: Releases rebase the US deflator, so it is always set against this, their first year.
@@ -89,11 +90,9 @@ _FORMULAS = (
 
 def outlook_series(archive: Archive) -> set[str]:
     """The series that these predictors replace: none unless the archive holds WEO releases."""
-    if len(_SUBJECTS.intersection(archive.names)) < _FEWEST_SUBJECTS:
+    if len(NEEDED.intersection(archive.names)) < _FEWEST_SUBJECTS:
         return set()
-    days = {int(one.vintages[0]) for one in archive if one.real and one.info.name in _SUBJECTS}
-    released = {one.info.name for one in archive if one.real and one.vintages[0] in days}
-    return released | set(_names(archive).values())
+    return {*SUBJECTS, *_names(archive).values()}
 
 
 def outlook_predictors(
@@ -135,4 +134,4 @@ def _names(archive: Archive) -> dict[str, str]:
     """The archive's name for each code. A World Bank series may be named after its file."""
     names = archive.names
     world_bank = {code: name for code in (_EXPORTS, _FDI) for name in names if code in name.upper()}
-    return {name: name for name in names if name in _SUBJECTS} | world_bank
+    return {name: name for name in names if name in NEEDED} | world_bank

@@ -14,7 +14,8 @@ def screened(x: Floats, names: list[str]) -> tuple[Floats, list[str], dict[str, 
     clean = Cleaner.learn(x)
     cleaned, known = clean(x), np.isfinite(x)
     varies = cleaned.std(axis=0) > 1e-12 * np.abs(np.nan_to_num(clean.median))
-    faults, kept = {}, []
+    faults: dict[str, str] = {}
+    kept: list[int] = []
     with np.errstate(all="ignore"):
         shared = np.atleast_2d(np.corrcoef(cleaned, rowvar=False)) ** 2
     for place, name in enumerate(names):

@@ -97,7 +97,9 @@ def _copas(rows: Rows, scoring: Scoring, dependent: bool) -> TestResult:
         estimate = Estimate(slope, _two_way_error(fit, rows), clusters - 1, sample.n, method)
     else:
         sample.require(slope)
-        estimate = sample.estimate(slope, sample.variance(fit.influence)[1, 1])
+        errors = actual - forecast  # The residuals under the null, which keep the test's size.
+        scores = replace(fit, residuals=errors - errors.mean()).influence[:, 1:]
+        estimate = sample.estimate(slope, sample.variance(scores - scores.mean())[0, 0])
     return estimate.judge(
         null=1,
         none="no significant overfitting",

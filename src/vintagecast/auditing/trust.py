@@ -22,9 +22,13 @@ _ADVICE = {
 
 
 def trust_table(
-    source: str, accuracy: pd.DataFrame, tests: pd.DataFrame, contests: pd.DataFrame
+    source: str, accuracy: pd.DataFrame, tests: pd.DataFrame, contests: pd.DataFrame, calm: str
 ) -> pd.DataFrame:
-    """Where a panel has enough periods, the slope is judged by its cautious, robust test."""
+    """The slope is judged by its robust test, adjusted for the number of horizons (Holm).
+
+    The null model is tested on the sample `calm`: a crisis that dwarfs all other errors would
+    hide even a large lead.
+    """
 
     def rows_of(table: pd.DataFrame, **wanted: str) -> pd.DataFrame:
         chosen = (table[list(wanted)] == pd.Series(wanted)).all(axis=1)
@@ -33,12 +37,14 @@ def trust_table(
     own = rows_of(accuracy, source=source, sample=FULL)
     copas, robust = (rows_of(tests, source=source, test=n) for n in ("copas", "copas_robust"))
     null, repaired = (rows_of(contests, rival=n, sample=FULL) for n in (NULL_MODEL, REPAIRED))
+    tested = rows_of(contests, rival=NULL_MODEL, sample=calm).reindex(null.index)
+    same_side = tested["difference"] * null["difference"] > 0
     table = own[["source", "n", "rmse", "bias"]].assign(
         bias_p_value=rows_of(tests, source=source, test="bias", sample=FULL)["p_value"],
         slope=copas["estimate"],
-        slope_p_value=robust["p_value"].reindex(copas.index).fillna(copas["p_value"]),
+        slope_p_value=robust["p_adjusted"].reindex(copas.index).fillna(copas["p_adjusted"]),
         mse_over_null=1 / null["mse_ratio"],
-        null_p_value=null["p_value"],
+        null_p_value=tested["p_value"].where(same_side, 1.0).mask(tested["p_value"].isna()),
         repaired_mse_ratio=repaired["mse_ratio"],
     )
     table["overfits"] = (table["slope"] < 1) & (table["slope_p_value"] < LEVEL)
@@ -47,8 +53,11 @@ def trust_table(
 
 
 def share_of_mse(ratio: float) -> str:
-    """`8% lower` or `3% higher`."""
-    return f"{abs(ratio - 1):.0%} {'lower' if ratio < 1 else 'higher'}"
+    """`8% lower than`, `3% higher than` or `about the same as`."""
+    gap = f"{abs(ratio - 1):.0%}"
+    return (
+        "about the same as" if gap == "0%" else f"{gap} {'lower' if ratio < 1 else 'higher'} than"
+    )
 
 
 def _advice(row: Any) -> str:
@@ -61,7 +70,7 @@ def _advice(row: Any) -> str:
     elif discount:
         sentences.append("Higher forecasts have not meant higher outturns.")
     if row.beats_null:
-        sentences.append(f"Its MSE is {share_of_mse(row.mse_over_null)} than the past average's.")
+        sentences.append(f"Its MSE is {share_of_mse(row.mse_over_null)} the past average's.")
     elif row.null_p_value < LEVEL:
         sentences.append("The past average has been more accurate.")
     elif row.null_p_value >= LEVEL:

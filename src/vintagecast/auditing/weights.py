@@ -57,7 +57,7 @@ def weigh(
     weights, survival = [], []
     for place, sample in enumerate(samples):
         parts = sums[place * len(starts) : (place + 1) * len(starts)]
-        own, compared = (sum(part) / settings.draws for part in zip(*parts, strict=True))
+        own, compared = (np.sum(part, axis=0) / settings.draws for part in zip(*parts, strict=True))
         labels = sample.labels | {"n": len(sample.x), "draws": settings.draws}
         survival.append(labels | {"coefficient": own[0], "selection": own[1]})
         if sample.compared:

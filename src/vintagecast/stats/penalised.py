@@ -86,7 +86,8 @@ def fit_folds(
     weights = np.ones(len(y)) if weights is None else np.array(weights, dtype=float)
     labels, fold_of_row = np.unique(np.asarray(folds), return_inverse=True)
     blocks = fold_blocks(kernel_table(x, y), weights, fold_of_row, len(labels))
-    slopes, chosen = cross_validate(blocks, x.shape[1], penalty_shares(*x.shape, smallest))
+    rows, predictors = x.shape
+    slopes, chosen = cross_validate(blocks, predictors, penalty_shares(rows, predictors, smallest))
     intercept = np.average(y - x @ slopes[0], weights=weights)
     return PenalisedFit(float(intercept), slopes[0], float(chosen[0]))
 

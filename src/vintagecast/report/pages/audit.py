@@ -1,25 +1,21 @@
 """The audit's report."""
 
+from typing import Literal
+
 import pandas as pd
 
-from vintagecast.auditing.settings import LASSO, NULL_MODEL, REPAIRED, SHRUNK
+from vintagecast.auditing.settings import REPAIRED
 from vintagecast.core.findings import Findings
 from vintagecast.report.document import Chart, Layer, Report, Section, Table, Text
 from vintagecast.report.pages.audit_weights import simulation, survival, weights
 from vintagecast.report.pages.scoreboard import varying
 
-_NAMES = {
-    NULL_MODEL: "Past average",
-    SHRUNK: "Shrunk",
-    LASSO: "LASSO",
-    REPAIRED: "Repaired",
-}
 _METHOD = (
     "The tests follow Hellwig (2018), Overfitting in Judgment-based Economic Forecasts, IMF "
     "Working Paper 18/260. A Copas slope is that of outturns on forecasts. Below one, forecasts "
     "would have been better closer to their average.",
-    "Four rivals are estimated again at every origin, from outturns published by then. The past "
-    "average (null_model) is the mean over all entities. Shrunk applies the Copas regression. "
+    "Four rivals are estimated again at every origin, from outturns published by then. The null "
+    "model is the past average over all entities. Shrunk applies the Copas regression. "
     "The LASSO uses the predictors and never sees the forecast.",
     "Repaired adds to the forecast a ridge regression's estimate of its error. Held-out target "
     "periods choose the penalty, how much of the correction to apply, and the bands.",
@@ -55,13 +51,13 @@ def _entities(findings: Findings) -> Section:
     source, unit = findings.facts["Forecaster"], findings.facts["Unit"]
     entity = varying(newest, "entity")
 
-    def layers(rows: pd.DataFrame, mark: str) -> list[Layer]:
+    def layers(rows: pd.DataFrame, mark: Literal["line", "line+points"]) -> list[Layer]:
         repaired = rows.dropna(subset=REPAIRED)
         return [
-            Layer("band", repaired, "period", "q10", upper="q90", name="Repaired"),
+            Layer("band", repaired, "period", "q10", upper="q90", name=REPAIRED),
             Layer("line", outturns, "period", "actual", name="Outturn", tone="ink"),
-            Layer(mark, rows, "period", "value", name=source),  # type: ignore[arg-type]
-            Layer(mark, repaired, "period", REPAIRED, name="Repaired"),  # type: ignore[arg-type]
+            Layer(mark, rows, "period", "value", name=source),
+            Layer(mark, repaired, "period", REPAIRED, name=REPAIRED),
         ]
 
     columns = {"period": "Period", "origin": "Made on", "value": "Forecast", REPAIRED: "Repaired"}
@@ -109,8 +105,7 @@ def _slopes(findings: Findings) -> Section:
 
 
 def _contests(findings: Findings) -> Section:
-    contests = findings.tables["contests"].replace({"rival": _NAMES})
-    contests = contests.sort_values("rival", kind="stable")
+    contests = findings.tables["contests"].sort_values("rival", kind="stable")
     accuracy = findings.tables["accuracy"]
     source, select = findings.facts["Forecaster"], varying(contests, "group", "sample", "round")
     widest = contests.sort_values(["horizon", "n"]).drop_duplicates(
@@ -147,7 +142,7 @@ def _contests(findings: Findings) -> Section:
 
 
 def _over_time(findings: Findings) -> Section:
-    errors = findings.tables["errors_over_time"].replace({"source": _NAMES})
+    errors = findings.tables["errors_over_time"]
     layer = Layer("line", errors, "period", "mse", by="source")
     select = varying(errors, "group", "round", "horizon")
     chart = Chart("mse_over_time", "MSE by target period", [layer], y_title="MSE", select=select)

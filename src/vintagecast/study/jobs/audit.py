@@ -1,10 +1,11 @@
 """The audit: read a record, its outturns and any predictors, then test and repair it."""
 
 from dataclasses import replace
+from typing import cast
 
 from vintagecast.auditing.audit import audit
 from vintagecast.auditing.evidence import Evidence
-from vintagecast.auditing.outlook import GROWTH
+from vintagecast.auditing.outlook import GROWTH, NEEDED
 from vintagecast.auditing.settings import Settings
 from vintagecast.core.archive import Archive
 from vintagecast.core.forecasts import Forecasts
@@ -56,7 +57,7 @@ def _evidence(study: Audit, loader: Loader) -> Evidence:
     actuals = loader.load(study.actuals, "data", hint).archive if study.actuals else record.archive
     if not actuals:
         raise InputError("The record holds no outturns. Give them with --actuals.")
-    given = loader.load(study.predictors, "any") if study.predictors else None
+    given = loader.load(study.predictors, "any", NEEDED) if study.predictors else None
     if given and not given.archive:
         raise InputError("--predictors holds no data. Give a table with a period column.")
     actuals, predictors = _lagged(study, actuals, given.archive if given else Archive())
@@ -79,7 +80,8 @@ def _evidence(study: Audit, loader: Loader) -> Evidence:
 def _lagged(study: Audit, *archives: Archive) -> list[Archive]:
     """Each archive with the part of `--lag` that names its series."""
     names = sorted({name for archive in archives for name in archive.names})
-    lags = {find_name(name, names, "--lag series"): study.lag[name] for name in study.lag}
+    given = cast(dict[str, str], study.lag)
+    lags = {find_name(name, names, "--lag series"): days for name, days in given.items()}
     owned = ({name: lags[name] for name in lags if name in one.names} for one in archives)
     return [
         Loader(replace(study, lag=own)).lagged(one)
