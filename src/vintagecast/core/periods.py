@@ -7,7 +7,7 @@ and a monthly one `12 * year + month - 1`. A weekly or daily period is its day.
 import re
 from datetime import date, timedelta
 from enum import StrEnum
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -87,7 +87,7 @@ _NOUNS = dict(zip(Frequency, ("year", "quarter", "month", "week", "day"), strict
 
 
 def _like(given: Ordinal, result: Any) -> Ordinal:
-    return cast(Ordinal, result if isinstance(given, np.ndarray) else int(result))
+    return result if isinstance(given, np.ndarray) else int(result)
 
 
 def day_of(when: date) -> int:

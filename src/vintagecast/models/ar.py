@@ -99,7 +99,7 @@ def _order_by_bic(rows: Floats) -> int:
     if count < 2 * longest + 2:
         return 1
     centred = np.roll(rows - rows.mean(axis=0), -1, axis=1)
-    explained = np.linalg.qr(centred, mode="r")[:, -1] ** 2
+    explained = np.asarray(np.linalg.qr(centred, mode="r"))[:, -1] ** 2
     residual = np.cumsum(explained[::-1])[::-1][1:] + 1e-20 * explained.sum() + 1e-300
     orders = np.arange(1, longest + 1)
     return int(orders[np.argmin(count * np.log(residual) + orders * np.log(count))])

@@ -3,7 +3,7 @@
 import io
 import shutil
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from vintagecast.core.findings import Findings
 from vintagecast.report.document import Report, Table, is_empty
@@ -81,7 +81,7 @@ def _grid(table: Headline) -> str:
 
     grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 1, 0, 0))
     for title, numeric in zip(table.headings, table.numeric, strict=True):
-        side = "right" if numeric else "left"
+        side: Literal["left", "right"] = "right" if numeric else "left"
         grid.add_column(Text(printable(title)), justify=side, max_width=60, overflow="fold")
     for row in table.rows:
         grid.add_row(*(Text(printable(cell)) for cell in row))

@@ -133,7 +133,7 @@ class _Columns:
             return values[rows].tolist()
         rows = rows[np.argsort(self.strand[rows], kind="stable")]
         return np.insert(
-            values[rows], np.flatnonzero(np.diff(self.strand[rows])) + 1, None
+            values[rows], np.flatnonzero(np.diff(self.strand[rows])) + 1, np.array(None)
         ).tolist()
 
     def _band(self, rows: Ints, colour: str) -> Spec:
