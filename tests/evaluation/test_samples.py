@@ -112,6 +112,12 @@ def test_periods_that_decide_the_ranking_are_named_and_left_out():
     assert row(result.accuracy, source="steady", sample="without 2005Q2").rmse < 0.4
 
 
+def test_two_extreme_periods_do_not_hide_each_other_in_a_short_record():
+    table = forecasts("desk", origins=QUARTERS[20:36])
+    table.loc[[5, 6], "value"] += [30, -30]
+    assert said(judged(table), "2001Q2 and 2001Q3 alone make up 100%")
+
+
 def test_a_panel_clusters_by_period_and_splits_by_group_and_subperiod():
     entities = dict(zip("abc", ["north", "north", "south"], strict=True))
     result = judged(

@@ -10,9 +10,10 @@ from vintagecast.core.periods import Frequency
 from vintagecast.evaluation.roles import FEW_SOURCES, Roles
 from vintagecast.evaluation.wording import joined
 
-#: A period is extreme at this many times the usual loss: 3.5 standard deviations, if normal.
-_EXTREME = 20
-_FEW = 0.1
+#: A period is extreme at this many times the mean loss of the calmer three quarters of periods:
+#: 3.3 standard deviations, if errors are normal.
+_EXTREME = 30
+_FEW = 0.15
 #: The mildest extreme periods stay in, up to this share of the extreme ones' loss.
 _NEGLIGIBLE = 0.2
 _DECISIVE = 0.4
@@ -55,9 +56,8 @@ def dominant_periods(scored: pd.DataFrame, roles: Roles, frequency: Frequency) -
 
 
 def _extreme(losses: pd.DataFrame) -> Ints:
-    few = int(_FEW * len(losses))
-    ordered = losses.sort_values("mean")
-    usual, largest = ordered.iloc[: len(losses) - few], ordered.iloc[len(losses) - few :]
+    ordered, length = losses.sort_values("mean"), len(losses)
+    usual, largest = ordered.head(length - length // 4), ordered.tail(round(_FEW * length))
     extreme = largest.loc[largest["mean"] > _EXTREME * usual["mean"].mean(), "sum"]
     extreme = extreme[extreme.cumsum() > _NEGLIGIBLE * extreme.sum()]
     decisive = extreme.sum() >= _DECISIVE * losses["sum"].sum()
