@@ -61,6 +61,14 @@ def test_diagnostics_equal_statsmodels(table):
     assert chow.statistic == pytest.approx(gain / 8 / fit.residual_variance)
 
 
+def test_a_break_test_with_a_dummy_equals_the_test_without_its_row(table):
+    x, y = np.column_stack([np.ones(128), table["z"]]), table["y"].diff().fillna(0).to_numpy()
+    pulse = np.arange(128) == 127
+    dummied = diagnostics.quandt_andrews(stats.least_squares(np.column_stack([x, pulse]), y))
+    dropped = diagnostics.quandt_andrews(stats.least_squares(x[:-1], y[:-1]))
+    assert dummied.statistic == pytest.approx(dropped.statistic)
+
+
 @pytest.mark.parametrize("restrictions", [1, 3, 6])
 def test_sup_wald_p_value_matches_the_simulated_limit(restrictions):
     rng, time = np.random.default_rng(0), np.arange(1, 801) / 800

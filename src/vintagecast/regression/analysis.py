@@ -100,7 +100,7 @@ def _views(
     for track in list(own.values())[1:]:
         side_by_side[f"source {track.source}"] = pd.Series(track.values)
     if problem.formula.is_transformed:
-        side_by_side[f"source {problem.formula.left.label}, dynamic"] = own["dynamic"].left_side
+        side_by_side["left_side"] = own["dynamic"].left_side
     sample, residuals = equation.sample, equation.fit.residuals
     fit = {"actual": sample.left, "fitted": sample.left - residuals, "residual": residuals}
     return {

@@ -19,8 +19,8 @@ from vintagecast.models.formula.sample import at_frequency, take_sample, variabl
 from vintagecast.regression.settings import Settings
 
 MOST_STEPS = 600
-#: Paths times periods that one simulation may hold.
-LARGEST_SIMULATION = 20_000_000
+#: Paths times periods times variables that one simulation may hold.
+LARGEST_SIMULATION = 50_000_000
 _LATEST = 2**30
 _FEWEST_DEFAULT_STEPS = 4
 _BASELINES = ("baseline", "base", "central")
@@ -223,10 +223,10 @@ def _steps(
             f"The forecast would end in {label(last)}, but must end 1 to {MOST_STEPS} periods "
             f"after the sample does, in {label(origin)}. Check --until, --end and any scenario."
         )
-    if settings.draws * (last - origin + formula.reach) > LARGEST_SIMULATION:
+    if settings.draws * (last - origin + formula.reach) * len(data) > LARGEST_SIMULATION:
         raise InputError(
-            f"{settings.draws:,} draws over {last - origin + formula.reach} periods pass the limit "
-            f"of {LARGEST_SIMULATION:,} values. Lower --draws or --steps."
+            f"{settings.draws:,} draws of {len(data)} series over {last - origin} periods pass the "
+            f"limit of {LARGEST_SIMULATION:,} values. Lower --draws or --steps."
         )
     return last - origin
 

@@ -98,23 +98,31 @@ def quandt_andrews(fit: LeastSquares) -> TestResult:
     edge = max(int(TRIMMING * n), k + 1)
     if n - 2 * edge < 2:
         raise NotApplicable("not tested: too few observations for this many terms", n)
-    moments, sums = (
-        basis[: edge - 1].T @ basis[: edge - 1],
-        np.cumsum(basis * errors[:, None], axis=0),
-    )
-    explained_by_break = []
-    for row in range(edge - 1, n - edge):
-        moments += np.outer(basis[row], basis[row])
-        values, vectors = np.linalg.eigh(moments - moments @ moments)
-        free = values > _SINGULAR
-        explained_by_break.append(
-            (np.sum((sums[row] @ vectors[:, free]) ** 2 / values[free]), free.sum(), row + 1)
-        )
-    gain, tested, first_after = max(explained_by_break)
+    gains = _break_gains(basis, errors, edge)
+    gain, first_after = gains.max(), edge + int(gains.argmax())
+    earlier = basis[:first_after].T @ basis[:first_after]
+    tested = int(np.linalg.matrix_rank(earlier - earlier @ earlier, _SINGULAR, hermitian=True))
     statistic = gain / max(errors @ errors - gain, _EXACT * gain) * (n - k - tested)
     verdicts = "no significant break in the coefficients", "the coefficients are not stable"
     p_value = sup_wald_p_value(statistic, max(tested, 1), edge / n)
     return _result(fit, "Quandt-Andrews sup-Wald", statistic, p_value, verdicts, first_after)
+
+
+def _break_gains(basis: Array, errors: Array, edge: int) -> Array:
+    """The fall in the sum of squares from a break after each row, but `edge` rows from an end.
+
+    With A and s the orthonormal regressors' moments and scores so far, it is s'(A - A A)^-1 s.
+    The tiny ridge covers dummies, which cannot break.
+    """
+    moments, ridge = (
+        basis[: edge - 1].T @ basis[: edge - 1],
+        _SINGULAR / 100 * np.eye(basis.shape[1]),
+    )
+    sums, gains = np.cumsum(basis * errors[:, None], axis=0), []
+    for row in range(edge - 1, len(errors) - edge):
+        moments += np.outer(basis[row], basis[row])
+        gains.append(sums[row] @ np.linalg.solve(moments - moments @ moments + ridge, sums[row]))
+    return np.array(gains)
 
 
 def sup_wald_p_value(statistic: float, restrictions: int, trimming: float) -> float:

@@ -33,6 +33,7 @@ _SCORE_DECIMALS = {name: 2 for name in _SCORES if name.endswith("proportion")}
 _SHARES = {"shocks": "Shocks", "parameters": "Coefficients", "regressors": "Regressors"}
 _PERIOD = {"period": "Period", "actual": "Outturn"}
 _VERSIONS = ["level", "lagged", "ecm"]
+_LEFT_SIDE = {"left_side": 4}
 _NOTHING = pd.DataFrame()
 
 
@@ -75,9 +76,10 @@ def _forecasts(findings: Findings) -> Section:
     note = f"The band is the dynamic forecast's {findings.facts['Interval']} interval."
     sources = ["dynamic", "static", "ex_ante", "adjusted"]
     headings = _PERIOD | {column: column.removeprefix("source ") for column in wide.columns[2:]}
+    headings["left_side"] = f"{findings.facts['Equation'].partition(' ~ ')[0]}, dynamic"
     blocks = (
         _paths(findings, "forecasts", "Forecasts and outturns", sources, band, note=note),
-        Table("Forecasts side by side", wide, headings, headline=True),
+        Table("Forecasts side by side", wide, headings, decimals=_LEFT_SIDE, headline=True),
     )
     return Section("Forecasts", blocks)
 
@@ -146,4 +148,5 @@ def _detail(findings: Findings) -> Section:
         "left_side": "Left side",
     }
     ahead = forecasts[forecasts["source"] != "fitted"]
-    return Section("Each forecast", [Table("Intervals and errors", ahead, headings, ["source"])])
+    table = Table("Intervals and errors", ahead, headings, ["source"], _LEFT_SIDE)
+    return Section("Each forecast", [table])
