@@ -1,7 +1,7 @@
 """When each source raised the alarm: ahead of which episodes, and when wrongly."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -65,7 +65,8 @@ def false_alarms(rows: pd.DataFrame, threshold: float) -> pd.DataFrame:
     return pd.DataFrame(records, columns=_FALSE)
 
 
-def _tracks(rows: pd.DataFrame) -> Iterator[tuple[tuple[str, int], *tuple[np.ndarray, ...]]]:
+def _tracks(rows: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
+    """(source, horizon), then its origins, periods, probabilities and outcomes in time order."""
     for key, track in rows.sort_values("origin").groupby(["source", "horizon"]):
         yield key, *(track[name].to_numpy() for name in ("origin", "period", "value", "actual"))
 

@@ -115,7 +115,8 @@ def _aligned(
     rows = np.full((count, len(features)), np.nan)
     back = np.arange(1 - count, 1) * frequency.months
     for column, feature in enumerate(features):
-        held = feature.periods[~np.isnan(feature.values)] if feature else []
-        if feature and len(held) and Frequency.MONTHLY.period_of(day) - held[-1] <= _STALE_MONTHS:
-            rows[:, column] = _at(feature, held[-1] + back)
+        if feature is not None and not np.isnan(feature.values).all():
+            edge = feature.periods[~np.isnan(feature.values)][-1]
+            if Frequency.MONTHLY.period_of(day) - edge <= _STALE_MONTHS:
+                rows[:, column] = _at(feature, edge + back)
     return rows

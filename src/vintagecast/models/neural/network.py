@@ -59,7 +59,7 @@ def initial(members: int, sizes: tuple[int, int, int, int], random: np.random.Ge
 
     networks = jax.tree.map(draw, eqx.filter_eval_shape(Network, *sizes))
     networks.output.weight.fill(_OUTPUT_WEIGHT)
-    return networks
+    return jax.device_put(networks)
 
 
 #: The optimiser's first state for stacked networks.

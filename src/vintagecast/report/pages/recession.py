@@ -3,7 +3,7 @@
 import pandas as pd
 
 from vintagecast.core.findings import Findings
-from vintagecast.report.document import Chart, Layer, Report, Section, Table
+from vintagecast.report.document import Block, Chart, Layer, Report, Section, Table
 from vintagecast.report.pages.scoreboard import varying
 
 _METHOD = (
@@ -65,7 +65,10 @@ def _probabilities(findings: Findings) -> Section:
         shaded=list(views["episodes"].itertuples(index=False, name=None)),
         note="Shading marks the episodes as they are now known. The rule is the alarm's threshold.",
     )
-    blocks = [chart, _by_source(f"On {tables['latest']['origin'].max()}", tables["latest"], True)]
+    blocks: list[Block] = [
+        chart,
+        _by_source(f"On {tables['latest']['origin'].max()}", tables["latest"], True),
+    ]
     if "highlights" in tables:
         blocks += [
             _by_source(f"In {when}", part) for when, part in tables["highlights"].groupby("when")

@@ -1,0 +1,151 @@
+"""The chronology, labels, features, estimators and alarms, each against a known answer."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from vintagecast.core import nber
+from vintagecast.core.history import History, SeriesInfo
+from vintagecast.core.periods import Frequency, parse_period
+from vintagecast.core.snapshot import Series, Snapshot
+from vintagecast.models.leading import find_roles, leading_features
+from vintagecast.recessions import alarms
+from vintagecast.recessions.combination import combined
+from vintagecast.recessions.events import Event
+from vintagecast.stats.binary import fit_binary
+
+MONTHLY, START = Frequency.MONTHLY, 12 * 2000
+
+
+def ordinal(text):
+    return parse_period(text, "test").ordinal
+
+
+@pytest.mark.parametrize(
+    ("day", "last_month", "label"),
+    [
+        ("2008-11-30", "2007-11", 0),
+        ("2008-12-01", "2008-01", 1),
+        ("2010-09-19", "2008-01", 1),
+        ("2010-09-20", "2009-08", 0),
+        ("1975-11-29", "1973-10", 0),
+    ],
+)
+def test_labels_wait_for_their_announcement(day, last_month, label):
+    known = nber.announced_history().as_of(ordinal(day))
+    assert (MONTHLY.label(known.end), known.values[-1]) == (last_month, label)
+
+
+def test_the_chronology_equals_freds(data):
+    usrec = pd.read_csv(data / "fred/resaved/USREC.csv").set_index("observation_date")["usrec"]
+    assert nber.announced_history().latest().values.tolist() == usrec["1946":].tolist()
+
+
+@given(st.lists(st.sampled_from([0.0, 1.0, np.nan]), min_size=6, max_size=20), st.integers(1, 5))
+def test_a_window_is_settled_by_one_event_or_by_none_in_full(states, within):
+    series = Series("e", MONTHLY, START, np.array(states))
+    labels = Event("e", MONTHLY, within=within).labels(series)
+    for period, label in zip(labels.periods, labels.values, strict=True):
+        window = series.between(period - within + 1, period).tolist()
+        np.testing.assert_equal(label, 1 if 1 in window else 0 if set(window) == {0} else np.nan)
+
+
+def features_of(*others, **monthly):
+    series = [Series(n, MONTHLY, START, np.array(v, dtype=float)) for n, v in monthly.items()]
+    snapshot = Snapshot(0, "", {one.name: one for one in (*series, *others)})
+    return leading_features(snapshot, find_roles(snapshot))
+
+
+def test_each_feature_has_its_textbook_value():
+    time = np.arange(24)
+    features = features_of(
+        Series("CP", Frequency.QUARTERLY, 8000, np.array([90.0, 100, 95, 80])),
+        HOUST=np.exp(-0.01 * time),
+        RETAILx=np.exp(0.005 * time),
+        CPIAUCSL=np.exp(0.002 * time),
+        BAA=[7, 6, 6.5],
+        GS10=[5, 5, 4],
+        GS5=[4, 4, 5],
+        TB3MS=[3, 3, 4.5],
+    )
+    expected = {
+        "housing starts slope": -12,
+        "retail sales slope": 3.6,
+        "profits below peak": 20,
+        "bond spread above trough": 1.5,
+        "yield curve level": 4.5 - 12.5 / 3,
+        "yield curve slope": -0.5,
+        "yield curve curvature": 1.5,
+    }
+    assert {name: features[name].values[-1] for name in expected} == pytest.approx(expected)
+
+
+def test_newer_daily_and_weekly_series_continue_monthly_ones_in_their_own_units():
+    def daily(name, january, february):
+        values = np.repeat([january, february], [31, 10])
+        return Series(name, Frequency.DAILY, ordinal("2001-01-01"), values)
+
+    steady = {"CLAIMSx": np.full(13, 300), "GS10": np.full(13, 5), "TB3MS": np.full(13, 4)}
+    newer = daily("DGS10", 5.2, 4.9), daily("DGS3MO", 4.1, 4.3), daily("ICSA", 3e5, 6e5)
+    features = features_of(*newer, **steady)
+    assert features["yield curve slope"].values[-2:] == pytest.approx([1, 0.5])
+    doubled = features_of(CLAIMSx=[*[300] * 13, 600])["claims slope"].values[-1]
+    assert features["claims slope"].values[-1] == pytest.approx(doubled)
+
+
+@pytest.fixture
+def binary_sample():
+    random = np.random.default_rng(0)
+    x = random.normal(size=(200, 2))
+    return x, (x @ [1, -0.5] + random.normal(size=200) > 0.5).astype(float)
+
+
+def test_the_probit_equals_statsmodels(binary_sample):
+    from statsmodels.discrete.discrete_model import Probit
+
+    x, y = binary_sample
+    expected = Probit(y, np.column_stack([np.ones(200), x])).fit(disp=False)
+    np.testing.assert_allclose(
+        fit_binary(x, y, "probit").probability(x), expected.predict(), atol=1e-6
+    )
+
+
+def test_the_penalised_logit_equals_scikit_learn_and_keeps_its_signs(binary_sample):
+    from sklearn.linear_model import LogisticRegression
+
+    x, y = binary_sample
+    for signs, columns in ((0, 2), (1, 1)):
+        expected = LogisticRegression(C=1 / 4, tol=1e-10).fit(x[:, :columns], y).coef_[0]
+        slopes = fit_binary(x, y, "logit", penalty=4, signs=signs).slopes
+        np.testing.assert_allclose(slopes, np.pad(expected, (0, 2 - columns)), atol=1e-5)
+
+
+def test_the_combination_starts_as_the_mean_odds_and_learns_that_they_are_too_timid():
+    years = np.arange(1700, 2000)
+    happened = (years % 2).astype(float)
+    outcomes = History.without_vintages(SeriesInfo("e", Frequency.ANNUAL), years, happened)
+    rows = pd.DataFrame(
+        {"origin": Frequency.ANNUAL.last_day(years - 1), "period": years, "steps": 1}
+    )
+    members = pd.concat(
+        [rows.assign(source="a", value=0.5), rows.assign(source="b", value=0.2 + 0.6 * happened)],
+        ignore_index=True,
+    )
+    values = combined(members, Event("e", Frequency.ANNUAL, within=1), outcomes)["value"]
+    assert values[:2].tolist() == pytest.approx([1 / 3, 2 / 3])
+    assert values.iloc[-2] < 0.1 < 0.9 < values.iloc[-1]
+
+
+def test_leads_misses_and_kinds_of_false_alarm():
+    months = START + np.arange(20)
+    chances = np.where(np.isin(months - START, [0, 2, 3, 4, 6, 7, 12]), 0.9, 0.1)
+    actual = np.isin(months - START, [3, 4, 5, 6, 11, 12, 13, 16, 17]).astype(float)
+    rows = pd.DataFrame({"origin": MONTHLY.last_day(months), "period": months + 2})
+    rows = rows.assign(source="a", horizon=2, value=chances, actual=actual)
+    episodes = [alarms.Run(START + a, START + b) for a, b in [(5, 7), (13, 14), (18, 18), (40, 41)]]
+    leads = alarms.leads(rows, Event("e", MONTHLY, within=2), episodes, 0.5)
+    np.testing.assert_equal(leads["lead_months"].to_numpy(), [3, 1, np.nan])
+    kinds = alarms.false_alarms(rows, 0.5)["kind"].tolist()
+    assert kinds == [alarms.ALONE, alarms.EARLY, alarms.LINGERING]
