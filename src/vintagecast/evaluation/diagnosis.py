@@ -6,6 +6,7 @@ import pandas as pd
 
 from vintagecast.evaluation import conclusions
 from vintagecast.evaluation.board import Board
+from vintagecast.evaluation.cells import LABELS
 from vintagecast.evaluation.conclusions import fullest, significant, strength
 from vintagecast.evaluation.wording import figure, joined
 
@@ -45,6 +46,8 @@ def _efficiency(board: Board, source: str) -> Iterator[str]:
     if len(found):
         verdict = f"was inefficient {board.at(found)}{strength(found)}"
     habit = ": it overreacted" if high < 1 else ": it underreacted" if low > 1 else ""
+    if not habit and len(significant(board.results("bias", source)).merge(shown[LABELS])):
+        habit = ", so the fault is its bias"
     yield (
         f"{source} {verdict}. The slope of outturns on its forecasts {board.at(shown)} was "
         f"{slope:.2f} ({low:.2f} to {high:.2f}), where 1 is ideal{habit if len(found) else ''}."

@@ -45,7 +45,7 @@ def tests_table(
         for test in battery(sample, roles, scoring)
     ]
     table = pd.DataFrame(records, columns=["test", "source", "benchmark", *LABELS, *_RESULT])
-    family = [table["test"], table["group"], table["sample"], table["source"].isin(roles.added)]
+    family = ["test", "benchmark", "group", "sample", table["source"].isin(roles.added)]
     adjusted = table["p_value"].to_numpy(dtype=float, copy=True)
     for members in table.groupby(family).indices.values():
         adjusted[members] = stats.holm(adjusted[members])

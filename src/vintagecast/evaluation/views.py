@@ -36,7 +36,7 @@ def charted_rows(board: Board) -> pd.DataFrame:
 def board_view(board: Board) -> pd.DataFrame:
     """Accuracy beside the test against the benchmark: Clark-West where the two nest."""
     if board.accuracy.empty:
-        return board.accuracy.assign(p_value=np.nan, verdict="")
+        return board.accuracy.assign(ratio=np.nan, p_value=np.nan, verdict="")
     key = ["source", "group", "sample", "round", board.scoring.by]
     tests, benchmark = board.tests, board.roles.benchmark
     tests = tests[tests["test"].isin(["diebold_mariano", "clark_west"])]
@@ -72,7 +72,7 @@ def board_view(board: Board) -> pd.DataFrame:
     )
     view = board.accuracy.merge(verdicts, how="left", on=key)
     verdict = view["verdict"].mask(view["source"] == benchmark, "benchmark").fillna("")
-    return view.assign(verdict=verdict)
+    return view.assign(ratio=view["rmse_ratio"] ** board.power, verdict=verdict)
 
 
 def error_view(board: Board) -> pd.DataFrame:

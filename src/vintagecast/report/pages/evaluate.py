@@ -76,7 +76,10 @@ def page(findings: Findings) -> Report:
         Section("How much the outturns are revised", [revised]),
     ]
     subtitle = f"Forecasts by {facts['Forecasters']}, against {facts['Outturn']}"
-    return Report(f"Forecast evaluation: {facts['Series']}", subtitle, sections, _METHOD)
+    title = f"Forecast evaluation: {facts['Series']}"
+    if facts["Unit"].startswith("probability"):
+        title += f", {facts['Unit']}"
+    return Report(title, subtitle, sections, _METHOD)
 
 
 def _tests(findings: Findings, titles: dict[str, tuple[str, str]]) -> list[Block]:

@@ -27,18 +27,20 @@ def _scoreboard(findings: Findings) -> Section:
     select = varying(board, "series", "group", "sample", "round")
     columns = {by: HEADINGS[by], "source": "Source", "n": "n", "bias": "Bias", "mae": "MAE"}
     columns["rmse"] = "RMSE"
+    score, named = "rmse", "RMSE"
     if "brier" in board:
         if board["brier"].notna().all():
             del columns["mae"], columns["rmse"]
+            score, named = "brier", "Brier score"
         columns |= {"brier": "Brier", "log_score": "Log score", "auroc": "AUROC"}
     note = "An error is the outturn minus the forecast, so a positive bias means too low."
-    if board["rmse_ratio"].notna().any():
-        columns |= {"rmse_ratio": "Ratio", "p_value": "p-value", "verdict": "Against benchmark"}
+    if board["ratio"].notna().any():
+        columns |= {"ratio": "Ratio", "p_value": "p-value", "verdict": "Against benchmark"}
         note += (
-            " The ratio is of RMSEs, to the benchmark's on the same targets. The p-value is "
+            f" The ratio is of {named}s, to the benchmark's on the same targets. The p-value is "
             "Diebold-Mariano's, or Clark-West's for nested models."
         )
-    errors = Layer("line+points", findings.views["errors"], by, "rmse", by="source")
+    errors = Layer("line+points", findings.views["errors"], by, score, by="source")
     return Section(
         "Scoreboard",
         [
@@ -48,7 +50,7 @@ def _scoreboard(findings: Findings) -> Section:
                 f"Error by {HEADINGS[by].lower()}",
                 [errors],
                 HEADINGS[by],
-                "RMSE",
+                named,
                 select,
             ),
         ],
