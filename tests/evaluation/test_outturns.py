@@ -110,6 +110,7 @@ def test_series_match_by_name_and_never_by_accident():
     assert result.accuracy["series"].tolist() == ["gdp", "prices"]
     with pytest.raises(InputError, match="of prices, but the outturns of gdp"):
         judged(both[both["series"] == "prices"], ACTUALS)
+    assert row(judged(both, ACTUALS, target="prices=gdp").accuracy).series == "gdp"
 
 
 def test_outturns_named_after_their_file_match_any_lone_series(tmp_path):

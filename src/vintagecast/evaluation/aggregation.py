@@ -8,14 +8,12 @@ from vintagecast.core.archive import Archive
 from vintagecast.core.forecasts import Forecasts
 from vintagecast.core.history import History
 from vintagecast.core.periods import Frequency
-from vintagecast.evaluation.alignment import about
 
 
 def at_frequency_of(forecasts: Forecasts, data: Archive, target: str) -> tuple[Archive, list[str]]:
-    """The target, averaged if all its forecasts are for longer periods; and a note if so."""
-    table = forecasts.table
+    """The target, averaged if all the forecasts are for longer periods; and a note if so."""
     own = next(iter(data.panel(target).values())).info.frequency
-    found = map(Frequency, table.loc[about(table, target), "frequency"].unique())
+    found = map(Frequency, forecasts.table["frequency"].unique())
     wanted = min(found, key=lambda frequency: frequency.months, default=own)
     if not 0 < own.months < wanted.months:
         return data, []

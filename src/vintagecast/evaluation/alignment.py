@@ -16,7 +16,7 @@ EVENTS = (FALL, PROBABILITY)
 
 def implied_transform(forecasts: Forecasts, target: str) -> Transform | None:
     """The unit that the forecasts of a series state themselves; a rate before a level."""
-    units = set(forecasts.table.loc[about(forecasts.table, target), "unit"].unique())
+    units = set(forecasts.table.loc[_about(forecasts.table, target), "unit"].unique())
     stated = [transform for transform in Transform if transform.value in units]
     return stated[-1] if stated else None
 
@@ -29,7 +29,7 @@ def align(
     forecasts_in: str = "target",
 ) -> Forecasts:
     """The target's point forecasts, named as in the archive and in the unit of `transform`."""
-    rows = named_as_in(actuals, forecasts, target)
+    rows = _named_as_in(actuals, forecasts, target)
     rows = rows[~rows["unit"].isin(EVENTS)]
     if rows.empty:
         raise InputError(
@@ -50,7 +50,7 @@ def split_events(
 
     Forecasts of a series that is only ever 0 or 1 are probabilities.
     """
-    rows = named_as_in(actuals, forecasts, target)
+    rows = _named_as_in(actuals, forecasts, target)
     values = np.concatenate([history.value for history in actuals.panel(target).values()])
     if set(np.unique(values[~np.isnan(values)])) == {0, 1}:
         rows = rows.assign(unit=rows["unit"].replace("", PROBABILITY))
@@ -64,14 +64,14 @@ def split_events(
     return Forecasts(rows[~is_event]), events
 
 
-def named_as_in(actuals: Archive, forecasts: Forecasts, target: str) -> pd.DataFrame:
+def _named_as_in(actuals: Archive, forecasts: Forecasts, target: str) -> pd.DataFrame:
     """The rows that forecast the target, under the archive's series name and entities."""
     table = forecasts.table
-    rows = table[about(table, target)]
+    rows = table[_about(table, target)]
     if rows.empty:
         raise InputError(
             f"The forecasts are of {listing(table['series'].unique()) or 'nothing'}, not of "
-            f"{target}. Name another series with --target, or rename it in one of the files."
+            f"{target}. Name another series with --target, or use one name in both files."
         )
     panel = actuals.panel(target)
     frequency = next(iter(panel.values())).info.frequency
@@ -85,7 +85,7 @@ def named_as_in(actuals: Archive, forecasts: Forecasts, target: str) -> pd.DataF
     return rows.assign(series=target, entity=_entities(rows["entity"], list(panel), target))
 
 
-def about(table: pd.DataFrame, target: str) -> pd.Series:
+def _about(table: pd.DataFrame, target: str) -> pd.Series:
     """Which rows forecast the target: those that name it, or name no series."""
     names = [name for name in table["series"].unique() if not name or match_name(name, [target])]
     return table["series"].isin(names)

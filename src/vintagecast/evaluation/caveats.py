@@ -23,7 +23,7 @@ def caveats(cells: Sequence[Cell], roles: Roles) -> list[str]:
     if roles.conditional:
         notes.append(
             f"Conditional, not ex ante: {joined(roles.conditional)} used realised or assumed "
-            "future values, and is left out of the rankings."
+            "future values. Such forecasts are never ranked against ex ante ones."
         )
     return notes
 

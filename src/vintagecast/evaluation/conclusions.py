@@ -3,15 +3,17 @@
 from collections.abc import Iterator
 from itertools import islice
 
+import numpy as np
 import pandas as pd
 
 from vintagecast.evaluation.board import Board
 from vintagecast.evaluation.ranking import ranking, without_dominant
-from vintagecast.evaluation.wording import figure
+from vintagecast.evaluation.wording import counted, figure
 from vintagecast.stats.result import LEVEL
 
 _WEAK = " (weak evidence)"
 _MOST_SOURCES = 3
+_SCORES = ["benchmark_rmse", "rmse_ratio"]
 
 
 def comparative(board: Board) -> list[str]:
@@ -70,7 +72,7 @@ def biases(board: Board, source: str) -> Iterator[str]:
 
 
 def bands(board: Board, source: str) -> Iterator[str]:
-    rows = board.results("coverage_90", source)
+    rows = board.results("coverage_90", source).dropna(subset="p_value")
     if len(rows):
         held = (rows["estimate"] * rows["n"]).sum() / rows["n"].sum()
         narrow = significant(rows[rows["estimate"] < 0.9])
@@ -82,7 +84,7 @@ def _against_benchmark(board: Board, source: str) -> Iterator[str]:
     benchmark, slot = board.roles.benchmark, ["round", board.scoring.by]
     if {(source, benchmark), (benchmark, source)} & set(board.roles.nested):
         return
-    scores = board.headline.loc[board.headline["source"] == source, [*slot, "benchmark_rmse"]]
+    scores = board.headline.loc[board.headline["source"] == source, [*slot, *_SCORES]]
     rows = _between(board, "diebold_mariano", source).merge(scores, on=slot)
     rows = rows[rows["benchmark_rmse"] > 0]
     relative = rows[["estimate", "low", "high"]].div(rows["benchmark_rmse"] ** 2, axis=0)
@@ -104,7 +106,15 @@ def _against_benchmark(board: Board, source: str) -> Iterator[str]:
             f"and the data allow anything from {low:.2f} to {high:.2f}."
         )
     elif tested.empty and len(rows):
-        yield f"{source} against {benchmark} has no verdict ({rows['verdict'].iloc[0]})."
+        base = rows["benchmark_rmse"] ** 2
+        own, rival = (
+            figure(np.average(mse, weights=rows["n"]) ** (board.power / 2))
+            for mse in (base * rows["rmse_ratio"] ** 2, base)
+        )
+        yield (
+            f"Over all {counted(rows['n'].sum(), 'forecast')}, the {board.score} of {source} was "
+            f"{own} against {rival} for {benchmark} ({rows['verdict'].iloc[0]})."
+        )
 
 
 def _added_value(board: Board, source: str) -> Iterator[str]:

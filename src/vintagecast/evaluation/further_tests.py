@@ -60,9 +60,10 @@ def fluctuation(cell: Cell, roles: Roles, scoring: Scoring) -> Iterator[Test]:
 
 
 def confidence_set(cell: Cell, roles: Roles, scoring: Scoring) -> Iterator[Test]:
-    """Among the ex ante sources that cover the whole common sample."""
+    """Among the ranked sources that cover the whole common sample."""
+    ranked = set(roles.ranked)
     whole = [name for name, rows in cell.rows.items() if (rows[cell.common] >= 0).all()]
-    names = [name for name in whole if name not in roles.conditional]
+    names = [name for name in whole if name in ranked]
     if 2 <= len(names) <= MOST_FORECASTS:
         shared = dict(zip(names, cell.shared(*names), strict=True))
         rows, when = shared[names[0]], timing(scoring, *shared.values())

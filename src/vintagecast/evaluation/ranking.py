@@ -37,7 +37,7 @@ def without_dominant(board: Board) -> Iterator[str]:
         f"{dominant.source}."
     ]
     rest = _overall(board.accuracy, dominant.sample)
-    if len(rest) and not board.lacks_common_sample:
+    if rest["source"].isin(board.roles.ranked).any() and not board.lacks_common_sample:
         after, slot = _ranked(board, rest), ["round", board.scoring.by]
         first = _first_cell(after)
         sentences.append(f"Without {them}, the RMSE {board.at(first)} is: {_scores(board, first)}.")
@@ -72,12 +72,11 @@ def _revealed(board: Board, tests: pd.DataFrame) -> list[str]:
 
 
 def _ranked(board: Board, accuracy: pd.DataFrame) -> pd.DataFrame:
-    """In each cell, the ex ante sources that cover its whole sample, most accurate first."""
+    """In each cell, the sources that cover its whole sample, most accurate first."""
+    accuracy = accuracy[accuracy["source"].isin(board.roles.ranked)]
     slot = accuracy.groupby(["round", board.scoring.by], sort=False)
     whole = accuracy["n"] == slot["n"].transform("max").clip(lower=_THIN * accuracy["n"].max())
-    rows = accuracy.assign(slot=slot.ngroup())[whole]
-    ex_ante = rows[~rows["source"].isin(board.roles.conditional)]
-    return (ex_ante if len(ex_ante) else rows).sort_values(["slot", "rmse"])
+    return accuracy.assign(slot=slot.ngroup())[whole].sort_values(["slot", "rmse"])
 
 
 def _leaders(ranked: pd.DataFrame) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from vintagecast.evaluation.pairing import Pairs
 from vintagecast.evaluation.settings import Scoring
 
 #: The benchmark unless the user names one: the first of these present.
-_USUAL_BENCHMARKS = ("consensus", "spf", "weo", "tealbook", "benchmark", "ar")
+_USUAL_BENCHMARKS = ("consensus", "spf", "weo", "tealbook", "benchmark", "dynamic", "ar")
 #: More supplied sources than this are each compared with the benchmark alone.
 FEW_SOURCES = 8
 
@@ -27,6 +27,12 @@ class Roles:
     @property
     def sources(self) -> list[str]:
         return [*self.supplied, *self.added]
+
+    @property
+    def ranked(self) -> list[str]:
+        """The ex ante sources; or, if the user supplied none, the conditional ones."""
+        ex_ante = [name for name in self.sources if name not in self.conditional]
+        return ex_ante if set(ex_ante) & set(self.supplied) else self.supplied
 
     @cached_property
     def comparisons(self) -> list[tuple[str, str]]:

@@ -106,7 +106,7 @@ class Sample:
         robust = max(fewest, ceil(_PERIODS_A_TERM * self.overlap * restrictions))
         needed = robust if self.method == "robust" else self.overlap + restrictions + 1
         if self.length < needed:
-            reason = f"too few data: {self.length} periods, where the test needs {needed}"
+            reason = f"too few data: the test needs {needed} periods, and has {self.length}"
             raise NotApplicable(reason, self.n, estimate)
 
     def by_period(self, scores: Array) -> Array:

@@ -36,7 +36,7 @@ def run(study: Evaluate) -> Result:
     parts: list[Findings] = []
     for target, names in targets.items():
         rows = np.concatenate([by_series[name] for name in names])
-        own = Forecasts(forecasts.table.take(rows).reset_index(drop=True))
+        own = Forecasts(forecasts.table.take(rows).assign(series=target).reset_index(drop=True))
         outturns, notes = at_frequency_of(own, Archive(actuals.panel(target).values()), target)
         for aligned in _aligned(study, own, outturns, target):
             aligned, explained = with_variables(aligned, study.errors_on, forecasts, actuals)
@@ -51,7 +51,7 @@ def run(study: Evaluate) -> Result:
 
 def _read(study: Evaluate, loader: Loader) -> tuple[Forecasts, Archive, dict[str, str]]:
     actuals = loader.data(study.actuals) if study.actuals else None
-    wanted = [study.target] if study.target else actuals.names if actuals else None
+    wanted = study.target.split("=") if study.target else actuals.names if actuals else None
     loaded = loader.forecasts(study.forecasts, None if study.errors_on else wanted)
     if actuals is None:  # A side-by-side table, or a publisher's workbook, holds its own.
         own = loaded.archive or loader.load(study.forecasts, "any", wanted).archive
@@ -84,15 +84,18 @@ def _without_needless_name(forecasts: Forecasts, actuals: Archive, loader: Loade
 def _targets(study: Evaluate, forecast: list[str], actuals: Archive) -> dict[str, list[str]]:
     """The series named, or else all that have outturns, each with its names in the forecasts."""
     names, targets = actuals.names, defaultdict(list)
+    if study.target and "=" in study.target and study.target not in names:
+        own, _, outturn = (part.strip() for part in study.target.partition("="))
+        return {actuals.find(outturn): [find_name(own, forecast, "--target forecast series")]}
     if study.target or "" in forecast:
-        return {actuals.find(study.target): forecast}
+        names = [actuals.find(study.target)]
     for name in forecast:
-        if target := match_name(name, names):
+        if target := match_name(name or names[0], names):
             targets[target].append(name)
     if not targets:
         raise InputError(
             f"The forecasts are of {listing(forecast)}, but the outturns of {listing(names)}. "
-            "Use the same name for a series in both."
+            "If two of these are one series, pair them with --target FORECAST=OUTTURN."
         )
     return targets
 
