@@ -1,5 +1,6 @@
 """Tests of a least-squares fit whose rows are in time order."""
 
+from dataclasses import replace
 from math import lgamma
 
 import numpy as np
@@ -7,6 +8,9 @@ import numpy as np
 from vintagecast.errors import FitError
 from vintagecast.stats.least_squares import LeastSquares, least_squares
 from vintagecast.stats.result import LEVEL, Array, NotApplicable, TestResult, explained
+
+#: What to say if a test does not reject, and if it does.
+Verdicts = tuple[str, str]
 
 #: The share of the sample, at each end, in which no break is sought.
 TRIMMING = 0.15
@@ -25,14 +29,13 @@ def durbin_watson(fit: LeastSquares) -> float:
 
 @explained
 def breusch_godfrey(fit: LeastSquares, lags: int) -> TestResult:
-    """Valid with lagged outcomes too. The estimate is the first autocorrelation."""
+    """For autocorrelation. It is valid with lagged outcomes among the regressors."""
     errors = _residuals(fit)
     earlier = [np.concatenate([np.zeros(lag), errors])[: len(errors)] for lag in range(1, lags + 1)]
     left = auxiliary(np.column_stack([fit.x, *earlier]), errors).residuals
     statistic = len(errors) * (1 - left @ left / (errors @ errors))
     verdicts = "no significant autocorrelation", "the residuals are autocorrelated"
-    method, estimate = f"Breusch-Godfrey LM, lags: {lags}", errors @ earlier[0] / (errors @ errors)
-    return _chi_squared(fit, method, statistic, lags, verdicts, estimate)
+    return _chi_squared(fit, f"Breusch-Godfrey LM, lags: {lags}", statistic, lags, verdicts)
 
 
 @explained
@@ -105,7 +108,8 @@ def quandt_andrews(fit: LeastSquares) -> TestResult:
     statistic = gain / max(errors @ errors - gain, _EXACT * gain) * (n - k - tested)
     verdicts = "no significant break in the coefficients", "the coefficients are not stable"
     p_value = sup_wald_p_value(statistic, max(tested, 1), edge / n)
-    return _result(fit, "Quandt-Andrews sup-Wald", statistic, p_value, verdicts, first_after)
+    result = _result(fit, "Quandt-Andrews sup-Wald", statistic, p_value, verdicts)
+    return replace(result, estimate=first_after)
 
 
 def _break_gains(basis: Array, errors: Array, edge: int) -> Array:
@@ -187,25 +191,15 @@ def _n_r_squared(y: Array, x: Array) -> float:
 
 
 def _chi_squared(
-    fit: LeastSquares,
-    method: str,
-    statistic: float,
-    dof: int,
-    verdicts: tuple[str, str],
-    estimate: float = np.nan,
+    fit: LeastSquares, method: str, statistic: float, dof: int, verdicts: Verdicts
 ) -> TestResult:
     from scipy.special import chdtrc
 
-    return _result(fit, method, statistic, chdtrc(dof, max(statistic, 0)), verdicts, estimate)
+    return _result(fit, method, statistic, chdtrc(dof, max(statistic, 0)), verdicts)
 
 
 def _result(
-    fit: LeastSquares,
-    method: str,
-    statistic: float,
-    p_value: float,
-    verdicts: tuple[str, str],
-    estimate: float = np.nan,
+    fit: LeastSquares, method: str, statistic: float, p_value: float, verdicts: Verdicts
 ) -> TestResult:
-    figures = map(float, (estimate, statistic, p_value))
-    return TestResult(len(fit.x), method, verdicts[bool(p_value < LEVEL)], *figures)
+    verdict = verdicts[bool(p_value < LEVEL)]
+    return TestResult(len(fit.x), method, verdict, np.nan, float(statistic), float(p_value))

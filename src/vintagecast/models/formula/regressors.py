@@ -2,17 +2,20 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from vintagecast.core.arrays import Floats
 from vintagecast.core.snapshot import Series
 from vintagecast.errors import FitError, InputError
-from vintagecast.models.arima import ArimaForecast, choose_arima
 from vintagecast.models.design.stationarity import is_trending
 from vintagecast.models.formula.expressions import Node, Operation
 from vintagecast.models.formula.formula import Formula
 from vintagecast.models.formula.sample import at_frequency
+
+if TYPE_CHECKING:
+    from vintagecast.models.arima import ArimaForecast
 
 _FEWEST_FOR_CORRELATION = 10
 
@@ -24,11 +27,13 @@ class Projection:
     model: str
     end: int
     in_logs: bool
-    forecast: ArimaForecast
+    forecast: "ArimaForecast"
 
     @classmethod
     def of(cls, series: Series, formula: Formula, last: int) -> "Projection":
         """In logs for a positive series that trends, or that the formula needs to be positive."""
+        from vintagecast.models.arima import choose_arima  # Brings in Numba.
+
         positive = np.nanmin(series.values, initial=np.inf) > 0
         in_logs = positive and (
             _must_be_positive(formula, series.name) or is_trending(series.values)
