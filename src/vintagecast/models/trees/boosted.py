@@ -65,7 +65,7 @@ class BoostedTrees:
             raise FitError(f"too short a history to choose the number of trees: {len(y)} rows")
         best, least = 0, np.inf
         for size in range(MOST_TREES + 1):
-            loss = sum(errors @ errors for *_, errors in trials)
+            loss = sum(float(errors @ errors) for *_, errors in trials)
             if loss < least:
                 best, least = size, loss
             elif (size - best) * self.rate >= _PATIENCE:

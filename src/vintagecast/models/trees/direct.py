@@ -36,9 +36,10 @@ class TreeFit:
             if (band := ensemble.quantiles(row, LEVELS)) is not None:
                 bands.append(anchor + band)
             if self.request.explain:
-                when = {"steps": step, "period": target.frequency.label(target.end + step)}
+                period = target.frequency.label(target.end + step)
                 drivers += [
-                    {**when, **one} for one in drivers_of(recipe, ensemble, row, values[-1])
+                    {"steps": step, "period": period, **one}
+                    for one in drivers_of(recipe, ensemble, row, values[-1])
                 ]
         details = {"importance": self.importance, "drivers": drivers}
         return Prediction(

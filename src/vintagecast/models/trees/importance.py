@@ -41,7 +41,7 @@ def held_out_importance(
         errors = y[later] - ensemble.predict(x[later])
         donors = x[random.choice(held_out, _SHUFFLES * len(later))]
         rises.append(_rises(ensemble, x[later], errors, donors, groups))
-        loss += errors @ errors
+        loss += float(errors @ errors)
         loss_of_mean += np.sum((y[later] - y[earlier].mean()) ** 2)
     if not (loss > 0 and loss_of_mean > 0):
         return None
@@ -70,7 +70,7 @@ def _rises(
     for place, group in enumerate(groups):
         own, moved = inputs[:, group], np.zeros(len(inputs))
         inputs[:, group] = donated[:, group]
-        for number in np.flatnonzero(splits_on[group, :].any(axis=0)):
+        for number in np.flatnonzero(splits_on[group, :].any(axis=0)).tolist():
             moved += ensemble.trees[number].predict(inputs)[:, 0] - before[number]
         inputs[:, group] = own
         rises[place] = np.sum((errors - ensemble.weight * moved) ** 2 - errors**2)
