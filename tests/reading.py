@@ -2,6 +2,8 @@
 
 from vintagecast.core.periods import iso
 
+_ARRAYS = ("period", "vintage", "value", "vintages")
+
 
 def latest(loaded):
     """{series or (series, entity): {period: value}}, as last published."""
@@ -31,7 +33,6 @@ def forecasts(loaded):
 def everything(archive):
     """All that an archive knows, for checking that two are the same."""
     return [
-        (one.info, one.real, *(str(a.tolist()) for a in (one.period, one.vintage, one.value)))
-        + tuple(one.vintages.tolist())
+        (one.info, one.real, [str(getattr(one, name).tolist()) for name in _ARRAYS])
         for one in archive
     ]

@@ -110,6 +110,7 @@ def test_grouped_numbers(cents, marks):
         "12/31/19|3/31/20",
         "43830|43921",
         "2019Q4|2020-03-31",
+        "2019-10-01|2020-03-31",
     ],
 )
 def test_quarters(texts):

@@ -100,6 +100,30 @@ def test_a_series_may_be_named_like_a_role(read, name):
     assert latest(loaded)[name] == {"2019": 2.5, "2020": 7.5}
 
 
+@pytest.mark.parametrize("name", ["state", "target", "model", "survey", "step", "2211"])
+def test_whole_numbers_under_such_a_name_are_a_series_too(read, name):
+    loaded = read(f"date,{name} / 2019,15000 / 2020,16000")
+    assert latest(loaded) == {name: {"2019": 15000, "2020": 16000}}
+
+
+def test_numbered_countries_make_a_panel(read):
+    loaded = read("country,year,x / 111,2019,1 / 112,2019,2")
+    assert latest(loaded) == {("x", "111"): {"2019": 1}, ("x", "112"): {"2019": 2}}
+
+
+def test_files_named_by_date_are_vintages_if_they_overlap(write):
+    rows = "period,value / 2019Q2,1 / 2019Q3,2"
+    write(rows, "set/gdp_2019-11-15.csv")
+    write(f"{rows}.5 / 2019Q4,3", "set/gdp_2020-02-15.csv")
+    last = write("period,value / 2019Q3,2.5 / 2019Q4,3 / 2020Q1,4", "set/gdp_2020-05-15.csv")
+    assert changes(load([last.parent])) == TRIANGLE
+    slices = (
+        write("period,x / 2018,1", "x_2019-06.csv"),
+        write("period,x / 2019,2", "x_2020-06.csv"),
+    )
+    assert latest(load(slices)) == {"x": {"2018": 1, "2019": 2}}
+
+
 def test_each_column_has_its_own_frequency(read):
     rows = [f"2019-{month:02}-01,{month},{'' if month % 3 else month}" for month in range(1, 13)]
     found = latest(read(" / ".join(["date,jobs,gdp", *rows])))
@@ -123,12 +147,13 @@ TRIANGLE = {
     [
         "period,2019-11-15,2020-02-15,2020-05-15 / 2019Q2,1,1, / 2019Q3,2,2.5,2.5 / 2019Q4,,3,3 / "
         "2020Q1,,,4",
-        ",15/05/2020,15/02/2020,15/11/2019 / 2020-01-01,4 / 2019-10-01,3,3 / 2019-07-01,2.5,2.5,2 / "
-        "2019-04-01,,1,1",
-        "date,2019Q2,2019Q3,2019Q4,2020Q1 / 2019-11-15,1,2 / 2020-02-15,1,2.5,3 / 2020-05-15,,2.5,3,4",
-        "vintage_date,date,value / 2019-11-15,2019Q2,1 / 2019-11-15,2019Q3,2 / 2020-02-15,2019Q2,1 / "
-        "2020-02-15,2019Q3,2.5 / 2020-02-15,2019Q4,3 / 2020-05-15,2019Q3,2.5 / "
-        "2020-05-15,2019Q4,3 / 2020-05-15,2020Q1,4",
+        ",15/05/2020,15/02/2020,15/11/2019 / 2020-01-01,4 / 2019-10-01,3,3 / "
+        "2019-07-01,2.5,2.5,2 / 2019-04-01,,1,1",
+        "date,2019Q2,2019Q3,2019Q4,2020Q1 / 2019-11-15,1,2 / 2020-02-15,1,2.5,3 / "
+        "2020-05-15,,2.5,3,4",
+        "vintage_date,date,value / 2019-11-15,2019Q2,1 / 2019-11-15,2019Q3,2 / "
+        "2020-02-15,2019Q2,1 / 2020-02-15,2019Q3,2.5 / 2020-02-15,2019Q4,3 / "
+        "2020-05-15,2019Q3,2.5 / 2020-05-15,2019Q4,3 / 2020-05-15,2020Q1,4",
     ],
 )
 def test_a_vintage_is_a_full_snapshot(read, table, want):

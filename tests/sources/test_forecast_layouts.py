@@ -87,6 +87,11 @@ def test_side_by_side(read, table):
     assert (further["origin"], further["steps"]) == ("2019-04-30", 3)
 
 
+def test_forecasters_may_be_named_like_roles(read):
+    loaded = read("period,actual,forecast,prediction,model / 2019,1,2,3,4 / 2020,5,6,7,8")
+    assert loaded.forecasts.sources == ["forecast", "model", "prediction"]
+
+
 def test_results_keep_their_frequency_names_and_units(read):
     header = "source,series,origin,period,horizon,steps,value,actual,unit"
     rows = [f"'=1+1,x,2019-{m:02}-15,2019-{m:02},0,1,1.5,2,growth" for m in (3, 6, 9, 12)]

@@ -16,6 +16,7 @@ from typing import IO, Any, NamedTuple
 
 from vintagecast.errors import InputError
 from vintagecast.sources import limits
+from vintagecast.sources.found import Want
 
 _COMPRESSED: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -38,7 +39,7 @@ class Member(NamedTuple):
 
 @dataclass(frozen=True)
 class Source:
-    """A file or a folder, with a digest of its content. A folder's files are read one by one."""
+    """A file or a folder, with a digest of its content. Only a pipe's `content` is held."""
 
     path: Path
     sha256: str
@@ -47,7 +48,7 @@ class Source:
     content: bytes | None
 
     @classmethod
-    def at(cls, given: str | os.PathLike[str]) -> "Source":
+    def at(cls, given: str | os.PathLike[str], want: Want) -> "Source":
         path = Path(os.path.expanduser(given))  # noqa: PTH111
         if not str(given).strip() or not os.path.exists(path):  # noqa: PTH110
             raise InputError(
@@ -55,8 +56,9 @@ class Source:
             )
         if not path.is_dir():
             content = read_bytes(path)
-            return cls(path, hashlib.sha256(content).hexdigest(), len(content), [], content)
-        files, digest = _files_in(path), hashlib.sha256()
+            files, kept = ([path], None) if path.is_file() else ([], content)
+            return cls(path, hashlib.sha256(content).hexdigest(), len(content), files, kept)
+        files, digest = _files_in(path, want), hashlib.sha256()
         for file in files:
             digest.update(os.fsencode(file.relative_to(path).as_posix()))
             digest.update(hashlib.sha256(read_bytes(file)).digest())
@@ -84,14 +86,24 @@ class _Budget:
         limits.check(self.files, limits.FILES, "files", self.place)
 
 
-def _files_in(path: Path) -> list[Path]:
-    """In name order, without hidden and lock files."""
+def _files_in(path: Path, want: Want) -> list[Path]:
+    """In name order, without hidden and lock files. Results are read only if asked for."""
+    if _holds_results(path) and (path / "forecasts.csv").is_file() and want == "forecasts":
+        return [path / "forecasts.csv"]
     found, budget = [], _Budget(str(path))
     for one in path.rglob("*"):
         if one.is_file() and not _is_clutter(one.relative_to(path).as_posix()):
             budget.spend(one.stat().st_size, str(one))
             found.append(one)
-    return sorted(found)
+    results = [
+        one.parent for one in found if one.name == "study.toml" and _holds_results(one.parent)
+    ]
+    inner = [folder for folder in results if folder != path]
+    return sorted(one for one in found if not any(map(one.is_relative_to, inner)))
+
+
+def _holds_results(folder: Path) -> bool:
+    return (folder / "study.toml").exists() and (folder / "report.html").exists()
 
 
 def read_bytes(path: Path) -> bytes:

@@ -53,6 +53,9 @@ class Stamps:
         typical = np.median(np.diff(distinct)) if len(distinct) else 0
         if typical < 25 and not longest:
             return Frequency.WEEKLY if typical > 5 else Frequency.DAILY
+        for frequency in () if longest else (Frequency.ANNUAL, Frequency.QUARTERLY):
+            if typical > 29 * frequency.months and np.diff(frequency.period_of(distinct)).all():
+                return frequency
         step = np.gcd.reduce(np.diff(Frequency.MONTHLY.period_of(distinct)))
         return _BY_MONTHS[12 if step % 12 == 0 else 3 if step % 3 == 0 else 1]
 
@@ -128,13 +131,13 @@ def _stamped(found: list[Period | None]) -> Stamps:
 
 
 def _is_day_first(cells: Cells, texts: list[str], doubtful: Bools, exact: bool) -> bool:
-    """Settled by the option, numbers past 12, dots or spacing."""
+    """Settled by numbers past 12, the option, dots or spacing."""
     sheet, array = cells.sheet, pa.array(texts)
-    if sheet.reading.dates:
-        return sheet.reading.dates == "day-first"
     lead = _day_first_lead(array)
     if abs(lead) > _MISTYPED:
         return lead > 0
+    if sheet.reading.dates:
+        return sheet.reading.dates == "day-first"
     one, other = (_stamped(read_column(texts, order)) for order in (True, False))
     regular = _regularity(one), _regularity(other)
     by_spacing = np.sign(regular[0] - regular[1]) * (max(regular) >= max(0.25, 2 * min(regular)))

@@ -10,7 +10,7 @@ import pandas as pd
 from charset_normalizer import from_bytes
 
 from vintagecast.core.names import match_name
-from vintagecast.errors import InputError, unknown
+from vintagecast.errors import InputError
 from vintagecast.sources import limits
 from vintagecast.sources.cells import Cells, Sheet
 from vintagecast.sources.delimited import delimited_sheet
@@ -77,15 +77,12 @@ class File:
 
     @cached_property
     def sheets(self) -> list[str]:
-        """A workbook's sheets, as narrowed by --sheet. Any other file has one, named ``."""
+        """A workbook's sheets, or those that --sheet names. Any other file has one, unnamed."""
         if not self.is_workbook:
             return [""]
         wanted = {name.casefold() for name in self.reading.sheet}
         names = self._workbook.names
-        chosen = [name for name in names if name.casefold() in wanted or not wanted]
-        if wanted and not chosen:
-            raise unknown(f"--sheet for {self.place}:", self.reading.sheet[0], names)
-        return chosen or [""]
+        return [name for name in names if name.casefold() in wanted] or names or [""]
 
     def grid(self, sheet: str | None = None) -> Cells:
         """All the cells of a sheet (by default the first), from A1."""

@@ -14,11 +14,12 @@ from vintagecast.core.forecasts import Forecasts
 from vintagecast.errors import InputError, listing
 from vintagecast.sources.cached import Parts, cached
 from vintagecast.sources.containers import Member, Source, unpack
+from vintagecast.sources.dated_files import date_by_name
 from vintagecast.sources.file import FRAME, File
 from vintagecast.sources.found import Fingerprint, Found, Loaded, Reading, Redating, Want
 from vintagecast.sources.frames import as_pandas
 from vintagecast.sources.merge import Placed, from_releases, merged
-from vintagecast.sources.publishers.together import reconciled
+from vintagecast.sources.publishers.together import reconciled, without_repeated_rounds
 from vintagecast.sources.readers import read_cached, read_file, read_many
 from vintagecast.sources.stored import as_loaded
 
@@ -45,7 +46,7 @@ def load(
     blank = File("", "", b"", reading, want, None if series is None else tuple(sorted(series)))
     paths = [given for given in inputs if isinstance(given, str | os.PathLike)]
     others = [given for given in inputs if not isinstance(given, str | os.PathLike)]
-    parts, fingerprints = _from_paths([Source.at(path) for path in paths], blank)
+    parts, fingerprints = _from_paths([Source.at(path, want) for path in paths], blank)
     for number, given in enumerate(others, 1):
         place = f"the {FRAME}" if len(others) == 1 else f"{FRAME} {number}"
         own, fingerprint = _from_memory(given, replace(blank, name=FRAME, place=place))
@@ -134,6 +135,8 @@ def _check_kind(parts: Parts, place: str, want: Want) -> None:
 
 
 def _combined(parts: Parts) -> Found:
+    parts = without_repeated_rounds(parts)
+    date_by_name(parts)
     whole = Found(_layouts(parts))
     for place, found in parts:
         whole.notes += found.notes

@@ -25,6 +25,15 @@ class Placed(NamedTuple):
     carries: bool = False
 
 
+def as_vintage(history: History, day: int) -> History:
+    """A series without vintages as the true vintage of `day`."""
+    if history.real:
+        return history
+    return History.from_matrix(
+        history.info, history.period, np.array([day]), history.value[:, None]
+    )
+
+
 def from_releases(releases: Sequence[PlacedRelease]) -> Iterator[Placed]:
     families: dict[str, list[PlacedRelease]] = defaultdict(list)
     for placed in sorted(releases, key=lambda placed: placed[1].day):

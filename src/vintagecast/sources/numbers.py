@@ -81,12 +81,12 @@ def _parsed(cells: Cells) -> Floats:
         raise cells.error(
             neither, "is not a number. Correct it, or empty the cell if it is missing."
         )
-    mark = sheet.reading.decimal or _decimal_mark(cells, text, fits)
+    told = sheet.reading.decimal
+    mark = told if told and fits[told].all() else _decimal_mark(cells, text, fits)
     if not fits[mark].all():
         raise cells.error(
             ~fits[mark],
-            f"is not a number with a decimal {mark}, as the others are taken to be. "
-            "Correct it, or give the right --decimal.",
+            f"is not written with a decimal {mark}, as the numbers around it are. Correct it.",
         )
     text = pc.replace_substring_regex(text, "[, '’]" if mark == "point" else "[. '’]", "")
     return pc.replace_substring(text, ",", ".").cast(pa.float64()).to_numpy()

@@ -14,17 +14,8 @@ from vintagecast.core.periods import iso
 from vintagecast.errors import InputError
 from vintagecast.sources.containers import read_bytes
 from vintagecast.sources.file import File
-from vintagecast.sources.merge import Placed, merged
+from vintagecast.sources.merge import Placed, as_vintage, merged
 from vintagecast.sources.readers import read_stored
-
-
-def as_vintage(history: History, day: int) -> History:
-    """A series without vintages as the true vintage of `day`."""
-    if history.real:
-        return history
-    return History.from_matrix(
-        history.info, history.period, np.array([day]), history.value[:, None]
-    )
 
 
 def add_to(path: Path, archive: Archive, today: int) -> bool:

@@ -11,7 +11,8 @@ NUMERIC_DATE = re.compile(
     r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?:,? +\d\d?:\d\d[\d:.]*(?: ?[ap]m)?)?", re.ASCII
 )
 _FLAG = re.compile(
-    r" ?(?:\*+|\[[^]]*\]|\([a-z]{1,11}\))$|(?<=\d) ?[aefpr]$|^'|^(?:x|yr|cy)_?(?=\d)"
+    r" ?(?:\*+|\[[^]]*\]|\([a-z]{1,11}\))$|(?<=\d) ?[aefpr]$|^'"
+    r"|^(?:x|yr|cy|v|vintage|as of)[_ ]?(?=\d)"
 )
 _OTHER_MONTHS = {
     alias: name

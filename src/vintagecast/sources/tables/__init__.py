@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from vintagecast.errors import InputError
+from vintagecast.errors import InputError, unknown
 from vintagecast.sources.file import FRAME, File, NoTable
 from vintagecast.sources.found import Found
 from vintagecast.sources.tables.across import read_across
@@ -14,6 +14,9 @@ from vintagecast.sources.tables.table import Table
 
 def read_tables(file: File) -> Iterator[tuple[str, Found]]:
     """Each sheet's place and content. An unnamed series takes its sheet's or file's name."""
+    wanted = {name.casefold() for name in file.reading.sheet}
+    if wanted and len(file.sheets) > 1 and file.sheets[0].casefold() not in wanted:
+        raise unknown(f"sheet of {file.place}", file.reading.sheet[0], file.sheets)
     tables, refusals = {}, []
     for name, grid in file.grids():
         try:

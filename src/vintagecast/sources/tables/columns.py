@@ -9,6 +9,7 @@ from vintagecast.core.arrays import Floats, Ints
 from vintagecast.core.escaping import unescaped
 from vintagecast.core.periods import Frequency
 from vintagecast.core.transforms import CODES
+from vintagecast.errors import InputError
 from vintagecast.sources.cells import Cells
 from vintagecast.sources.dates import Stamps, days, stamps
 from vintagecast.sources.numbers import is_missing, numbers
@@ -72,6 +73,8 @@ def period_cells(table: Table) -> Cells:
 
 def table_periods(table: Table) -> Stamps:
     """From one column, or from a year with its quarter, month and day."""
+    if table.first_of("period", "year") is None:
+        raise InputError(f"{table.place}: no column holds whole periods. Add one named 'period'.")
     unit = table.first_of("month", "quarter")
     if "period" in table and not (unit and "year" not in table and _are_parts(table[unit], unit)):
         keyed = table.first_of("entity", "series", "source", "origin", "vintage")

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from vintagecast.errors import InputError
 from vintagecast.sources.file import File
 from vintagecast.sources.found import Found
 from vintagecast.sources.tables.columns import optional_days, table_periods
@@ -12,8 +11,6 @@ from vintagecast.sources.tables.table import Table
 
 
 def read_down(table: Table, file: File, name: str) -> Found:
-    if table.first_of("period", "year") is None and "origin" not in table:
-        raise InputError(f"{table.place}: no column holds the periods. Add one named 'period'.")
     if _holds_forecasts(table, file):
         return read_forecasts(table, file, name)
     return read_data(table, file, name)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from vintagecast.core.history import VintageRule
+from vintagecast.errors import listing
 from vintagecast.sources.dates import Stamps
 from vintagecast.sources.file import File
 from vintagecast.sources.found import Found
@@ -20,6 +21,7 @@ from vintagecast.sources.tables.columns import (
 )
 from vintagecast.sources.tables.data import histories_of
 from vintagecast.sources.tables.melt import headings, labels_of, melt, note_ignored, value_columns
+from vintagecast.sources.tables.roles import VALUE_ROLES
 from vintagecast.sources.tables.table import Table
 
 
@@ -30,7 +32,7 @@ def read_data(table: Table, file: File, name: str) -> Found:
         by_row["day"] = optional_days(table["vintage"])
     if "code" in table:
         by_row["code"] = transformation_codes(table["code"])
-    named = [table.roles[role] for role in ("value", "actual", "probability") if role in table]
+    named = [table.roles[role] for role in VALUE_ROLES if role in table]
     long = named and table.first_of("series", "withdrawn")
     columns = value_columns(table, named[:1] if long else sorted(named + table.others))
     unused = [column for column in table.others if column not in columns]
@@ -50,6 +52,9 @@ def read_data(table: Table, file: File, name: str) -> Found:
     rows = melt(table, columns, periods, by_row, by_column, keep_missing="day" in by_row)
     rule: VintageRule = "carry" if "withdrawn" in table else file.reading.vintage_rule
     histories = histories_of(rows.named(series=name or "value"), rule)
+    held = {history.info.name for history in histories if len(history.period)}
+    if empty := [one for one in by_column.get("series", ()) if one and one not in held]:
+        table.body.sheet.note(f"these columns are empty: {listing(empty)}.")
     return Found(
         "FRED series" if is_fred else f"data, {layout}",
         histories,

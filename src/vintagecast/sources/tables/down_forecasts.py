@@ -28,7 +28,7 @@ _HORIZON = re.compile(r"(?:h|horizon|t|q|y)?[ _=]?([-+]?\d{1,3})", re.IGNORECASE
 
 def read_forecasts(table: Table, file: File, name: str) -> Found:
     by_row = _described(table)
-    if table.first_of("period", "year") is None and "horizon" not in table:
+    if "origin" in table and table.first_of("period", "year", "horizon") is None:
         return _by_horizon(table, by_row, name)
     periods = _periods(table)
     quantiles = {q: column for column in table.others if (q := quantile_of(table.names[column]))}
@@ -70,7 +70,7 @@ def _described(table: Table) -> dict[str, Any]:
 
 
 def _periods(table: Table) -> Stamps:
-    if table.first_of("period", "year"):
+    if table.first_of("period", "year") or "origin" not in table:
         return table_periods(table)
     return _ahead(table, whole_numbers(table["horizon"]))
 

@@ -17,7 +17,14 @@ def labels_of(table: Table, *roles: str) -> dict[str, Any]:
     given = {role: table[role] for role in roles if role in table}
     if table.is_own:
         return {role: labels(cells, exact=True) for role, cells in given.items()}
-    return {role: labels(unmerged(cells)) for role, cells in given.items()}
+    found = {role: labels(unmerged(cells)) for role, cells in given.items()}
+    entities = found["entity"].categories if "entity" in found else ()
+    if "" in entities and len(entities) > 1:
+        table.body.sheet.note(
+            "rows without an entity were taken as common to all. "
+            "(pandas reads Namibia's NA as missing unless keep_default_na=False.)"
+        )
+    return found
 
 
 def value_columns(table: Table, columns: list[int]) -> list[int]:

@@ -38,7 +38,10 @@ _SYNONYMS = {
     "withdrawn": "withdrawn",
     "code": "tcode",
 }
+#: Names that a series of numbers is as likely to have as a column of dates.
+DOUBTFUL = ("target", "survey", "release", "q")
 TIME_ROLES = ("period", "quarter", "month", "year", "origin", "vintage")
+VALUE_ROLES = ("value", "actual", "probability")
 _ASIDE = re.compile(r"\(.*\)|\[.*\]|[\W_]")
 _ROLES = {
     _ASIDE.sub("", name): (role, rank)

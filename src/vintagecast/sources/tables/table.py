@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import product
 
 import numpy as np
+import pandas as pd
 
 from vintagecast.core.escaping import unescaped
 from vintagecast.sources.cells import Cells, matches
@@ -13,9 +14,10 @@ from vintagecast.sources.dates import is_period
 from vintagecast.sources.found import Want
 from vintagecast.sources.numbers import is_missing, is_number
 from vintagecast.sources.spellings import part_of_year
-from vintagecast.sources.tables.roles import TIME_ROLES, role_of
+from vintagecast.sources.tables.roles import DOUBTFUL, TIME_ROLES, VALUE_ROLES, role_of
 
 _SAMPLE = 200
+_NUMERIC_DATE = r"(?:1[89]|20)\d\d(?:\d\d){0,2}"
 _TEXT_ROLES = ("series", "source", "frequency", "unit", "label", "round")
 _UNNAMED = re.compile(r"unnamed: ?\d+|index|level_\d|\.\.\.\d+|", re.IGNORECASE)
 
@@ -57,7 +59,8 @@ class Table:
     @cached_property
     def others(self) -> list[int]:
         """The columns without a role, less any that only numbers the rows."""
-        taken = {*self._claims, *self.roles.values()}
+        keys = [c for c, (role, _) in self._claims.items() if role not in VALUE_ROLES]
+        taken = {*keys, *self.roles.values()}
         return [c for c in range(len(self.names)) if c not in taken and not self._counts_rows(c)]
 
     @cached_property
@@ -100,7 +103,8 @@ class Table:
 
     @cached_property
     def _period_headed(self) -> list[bool]:
-        return is_period(self.header).tolist()
+        codes = matches(self.header.strings, r"(?:1[0-7]|2[2-9])\d\d")
+        return (is_period(self.header) & ~codes).tolist()
 
     @cached_property
     def _claims(self) -> dict[int, tuple[str, int]]:
@@ -128,11 +132,19 @@ class Table:
 
     def _in_context(self, column: int, role: str) -> bool:
         """Whole numbers are labels, or counts of periods, only beside the columns they qualify."""
-        roles = {role_of(name)[0] for name in self.names}
+        roles = [role_of(name)[0] for name in self.names]
         if role == "day":
-            return {"year", "month"} <= roles
-        qualified = roles & {"value", "probability", "actual", "origin", "vintage"}
-        return bool(qualified) or role in ("entity", "group") or not self.is_numeric(column)
+            return "year" in roles and "month" in roles
+        if not self.is_numeric(column):
+            return True
+        if role in ("horizon", "steps", "code"):
+            return not {"value", "probability", "origin", "vintage"}.isdisjoint(roles)
+        times = [c for c, other in enumerate(roles) if other in TIME_ROLES or other == "day"]
+        if not times or "withdrawn" in roles or {"origin", "value"} <= set(roles):
+            return True
+        return bool(
+            pd.DataFrame({c: self.body[:, c].distinct()[0] for c in times}).duplicated().any()
+        )
 
     def _part_beside(self, column: int) -> dict[str, int]:
         """An unnamed column of `Q1` or `Jan`, next to the years."""
@@ -146,7 +158,10 @@ class Table:
 
     def _dated(self, column: int) -> bool:
         sample = self._sample(column)
-        return bool(2 * is_period(sample).sum() > len(sample))
+        dated = is_period(sample)
+        if self.names[column].casefold() in DOUBTFUL:
+            dated &= ~is_number(sample) | matches(sample.strings, _NUMERIC_DATE)
+        return bool(2 * dated.sum() > len(sample))
 
     def _sample(self, column: int) -> Cells:
         """Some of a column's cells that hold anything, from top to bottom."""

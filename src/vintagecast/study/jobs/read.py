@@ -12,7 +12,7 @@ from vintagecast.core.periods import day_of, iso, parse_period
 from vintagecast.errors import InputError
 from vintagecast.sources import Loaded, export
 from vintagecast.sources.describe import describe
-from vintagecast.sources.record import as_vintage
+from vintagecast.sources.merge import as_vintage
 from vintagecast.study.commands.read import Read
 from vintagecast.study.conversion import Conversion
 from vintagecast.study.loader import Loader
