@@ -131,6 +131,14 @@ def weo_release(footer="April 2018", encoding="cp1252", growth="1.5"):
     return text(rows, "\t", encoding)
 
 
+def weo_portal(last_year):
+    return [
+        ["DATASET", "SERIES_CODE", "COUNTRY", "INDICATOR", 2024, last_year],
+        ["IMF.RES:WEO(9.0.0)", "KOS.LUR.A", "Kosovo", "Unemployment", 9, 8],
+        ["IMF.RES:WEO(9.0.0)", "G001.LUR.A", "World", "Unemployment", 5, 5],
+    ]
+
+
 def weo_sdmx(published="2026-04-14T13:00:00Z"):
     lead = "dataflow,IMF.RES:WEO(9.0.0),R"
     return f"""\

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 import threading
 import time
 from dataclasses import dataclass, field
@@ -356,10 +357,9 @@ def test_a_study_gets_its_inputs_where_it_looks_for_them(server):
 
 
 @pytest.mark.parametrize("study", EXAMPLES, ids=lambda path: path.stem)
-def test_each_example_says_how_to_get_its_inputs(study):
-    comment = " ".join(line for line in study.read_text().splitlines() if line.startswith("#"))
+def test_an_example_needs_one_fetch_and_only_the_files_that_no_publisher_serves(study):
     for path in study_inputs(study, Path("data")):
         if kind_of(path):
-            assert "vintagecast fetch" in comment
+            assert "vintagecast fetch" in study.read_text()
         else:
-            assert Path(path).name in comment or f"{Path(path).parent}/" in comment
+            assert re.match(r"australia/|textbook/|world/pwt|weo/groups|[^/]+$", path)

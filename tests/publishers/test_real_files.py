@@ -89,9 +89,9 @@ def tealbook(path, loaded):
 
 def weo_historical(path, loaded):
     table = excel(path).query("ISOAlpha_3Code == 'KEN' and year >= 2013")
-    ours = loaded.forecasts.to_frame().query("entity == 'KEN' and series == 'ngdp_rpch'")
+    ours = loaded.forecasts.to_frame().query("entity == 'KEN' and series == 'NGDP_RPCH'")
     ours = ours[ours["origin"] == "2015-10-31"].set_index("period")["value"].to_dict()
-    past = known(loaded, "ngdp_rpch", "2015-10-31", "KEN")
+    past = known(loaded, "NGDP_RPCH", "2015-10-31", "KEN")
     found = {year: value for year, value in (past | ours).items() if year >= "2013"}
     same(found, table["F2015ngdp_rpch"], table["year"].astype(str))
 

@@ -1,7 +1,17 @@
 """The ABS, the RBA, SDMX, FRED and ALFRED, on invented numbers."""
 
 import pytest
-from publishers.layouts import ABS, ABS_SDMX, RBA, REAL_TIME, fred_reply, known, text, workbook
+from publishers.layouts import (
+    ABS,
+    ABS_SDMX,
+    RBA,
+    REAL_TIME,
+    fred_reply,
+    known,
+    text,
+    workbook,
+    zipped,
+)
 
 from vintagecast.errors import InputError
 
@@ -47,6 +57,21 @@ BY_PERIOD = [
     ["period_start_date", "X1", "realtime_start_date", "realtime_end_date"],
     *([cell.replace("9999-12-31", "") for cell in row] for row in REAL_TIME),
 ]
+FREDR = ["series_id", "date", "value", "realtime_start", "realtime_end"]
+README = """Series ID: X1
+Link: https://alfred.stlouisfed.org/series?seid=X1
+Output Format: Observations by Real-Time Period
+
+                                  Real-Time   Real-Time
+Title                             Start       End
+--------------------------------  ----------  ----------
+Invented product, in dollars      2000-04-28  Current
+
+Vintage Dates Specified:
+----------
+2000-04-28
+2000-05-25
+"""
 WIDE = ["observation_date", *(f"X1_2000{d}" for d in ("0428", "0525", "0728", "0901", "0928"))]
 SNAPSHOTS = [WIDE, ["2000-01-01", 1, 2, 2, ".", "."], ["2000-04-01", "", "", 3, 3, 4]]
 CHANGES = [WIDE, ["2000-01-01", 1, 2, "", ".", ""], ["2000-04-01", "", "", 3, "", 4]]
@@ -58,6 +83,9 @@ CHANGES = [WIDE, ["2000-01-01", 1, 2, "", ".", ""], ["2000-04-01", "", "", 3, ""
         {"X1.json": fred_reply(REAL_TIME)},
         {"obs.csv": text(BY_PERIOD)},
         {"obs.xlsx": workbook(README=[["ALFRED"]], Data=BY_PERIOD)},
+        {"fredr.csv": text([FREDR, *(["X1", *row] for row in REAL_TIME)])},
+        {"alfred.zip": zipped({"README.txt": README, "obs.csv": text(BY_PERIOD)})},
+        {"annotated.csv": text([[*row, "checked"] for row in SNAPSHOTS])},
         {"all.txt": text(SNAPSHOTS, "\t")},
         {"revised.txt": text(CHANGES, "\t")},
     ],

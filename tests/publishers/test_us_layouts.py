@@ -29,6 +29,11 @@ def test_monthly_vintages_are_known_at_month_end_and_names_may_end_in_a_digit(re
     assert known(loaded, "M1", "1962-12-30") == {"1962-09": 1, "1962-10": 2}
 
 
+def test_a_column_of_remarks_does_not_turn_vintages_into_series(read):
+    loaded = read({"rcon.csv": text([[*row, "checked"] for row in PHILADELPHIA])})
+    assert loaded.archive.names == ["RCON"]
+
+
 def test_vintages_split_over_sheets_join(read):
     early, late = [row[:2] for row in PHILADELPHIA], [row[:1] + row[2:] for row in PHILADELPHIA]
     loaded = read({"rcon.xlsx": workbook(one=early, two=late)})

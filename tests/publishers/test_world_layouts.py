@@ -6,6 +6,7 @@ from publishers.layouts import (
     known,
     rows_of,
     text,
+    weo_portal,
     weo_release,
     weo_sdmx,
     workbook,
@@ -26,10 +27,19 @@ def test_past_forecasts_split_into_forecasts_and_carried_outturns(read):
         ("UVK", "fall", "2010-10-31", "2011", 4.5),
         ("UVK", "spring", "2011-04-30", "2011", 4.75),
     ]
-    assert list(loaded.archive.panel("ngdp_rpch")) == ["UVK"]
-    assert known(loaded, "ngdp_rpch", "2011-04-29", "UVK") == {"2008": 1.5, "2009": 2.5}
+    assert list(loaded.archive.panel("NGDP_RPCH")) == ["UVK"]
+    assert known(loaded, "NGDP_RPCH", "2011-04-29", "UVK") == {"2008": 1.5, "2009": 2.5}
     latest = {"2008": 1.5, "2009": 2.75, "2010": 3.75}
-    assert known(loaded, "ngdp_rpch", "2011-04-30", "UVK") == latest
+    assert known(loaded, "NGDP_RPCH", "2011-04-30", "UVK") == latest
+
+
+def test_a_release_takes_the_place_of_its_round_in_the_workbook(read):
+    rows = [["ISO", "WEO Subject Code", 2007, 2009, 2010], ["UVK", "NGDP_RPCH", 9, 2.51, 3.51]]
+    loaded = read({"h.xlsx": workbook(ngdp_rpch=WEO_HISTORICAL), "WEOOct2010all.csv": text(rows)})
+    assert loaded.forecasts.table["value"].tolist() == [3, 3.51, 4.75]
+    assert known(loaded, "NGDP_RPCH", "2010-10-30", "UVK") == {"2008": 1, "2009": 2}
+    assert known(loaded, "NGDP_RPCH", "2010-10-31", "UVK") == {"2007": 9, "2009": 2.51}
+    assert known(loaded, "NGDP_RPCH", entity="UVK").items() >= {("2007", 9), ("2009", 2.75)}
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le", "utf-16"])
@@ -79,22 +89,12 @@ def test_aggregates_read_alone_but_never_beside_countries(read):
     assert set(both.forecasts.table["entity"]) == {"CIV"}
 
 
-def portal(last_year):
-    return text(
-        [
-            ["DATASET", "SERIES_CODE", "COUNTRY", "INDICATOR", 2024, last_year],
-            ["IMF.RES:WEO(9.0.0)", "KOS.LUR.A", "Kosovo", "Unemployment", 9, 8],
-            ["IMF.RES:WEO(9.0.0)", "G001.LUR.A", "World", "Unemployment", 5, 5],
-        ]
-    )
-
-
 def test_an_undated_portal_file_counts_as_the_later_round(read):
-    loaded = read({"dataset.csv": portal(2031)})
+    loaded = read({"dataset.csv": text(weo_portal(2031))})
     assert rows_of(loaded, "entity", "origin", "period") == [("UVK", "2026-10-31", "2031")]
     assert any("names no release" in note for note in loaded.notes)
     with pytest.raises(InputError, match="Name the file"):
-        read({"dataset.csv": portal(2026)})
+        read({"dataset.csv": text(weo_portal(2026))})
 
 
 def test_the_api_is_brought_to_the_scale_of_the_files(read):

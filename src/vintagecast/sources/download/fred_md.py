@@ -18,9 +18,9 @@ _XZ_PRESET = 2
 def vintages(client: Client, which: str) -> bytes:
     """`which` is md or qd. The zip files change name each year, so the page is read for them."""
     which = which.lower()
-    links = {name: html.unescape(link) for link, name in _LINK.findall(_page(client))}
-    zips = [name for name in links if re.fullmatch(rf"(?i).*fred.{which}.*\.zip", name)]
-    zips = [name for name in zips if "historical" in name.lower()]
+    page = client.get("fred-md-page").decode(errors="replace")
+    links = {name: html.unescape(link) for link, name in _LINK.findall(page)}
+    zips = [name for name in links if re.fullmatch(rf"(?i)historical.*fred.{which}.*\.zip", name)]
     if not zips:
         raise DownloadError(f"the page links no zip file of FRED-{which.upper()} vintages")
     files = dict(pair for name in zips for pair in _vintages_in(client, name, links[name]))
@@ -38,10 +38,6 @@ def vintages(client: Client, which: str) -> bytes:
             entry.size = len(body)
             archive.addfile(entry, io.BytesIO(body))
     return content.getvalue()
-
-
-def _page(client: Client) -> str:
-    return client.get("fred-md-page").decode(errors="replace")
 
 
 def _vintages_in(client: Client, name: str, link: str) -> Iterator[tuple[str, bytes]]:

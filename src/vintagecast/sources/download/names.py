@@ -6,9 +6,6 @@ from datetime import date
 from vintagecast.errors import InputError, unknown
 from vintagecast.sources.download.catalogue import kind_of
 
-#: The April releases that a study means by the folder `weo/releases`.
-STUDY_RELEASES = "weo:2007-2023"
-
 #: For each source: an example, and the path for each spelling of what follows its colon.
 SOURCES: dict[str, tuple[str, dict[str, str]]] = {
     "fred": ("fred:GDPC1", {"(.+)": "fred/{0}.csv"}),

@@ -13,7 +13,7 @@ from vintagecast.core.history import History, SeriesInfo
 from vintagecast.core.names import readable
 from vintagecast.core.periods import Frequency, iso, parse_period
 from vintagecast.errors import InputError
-from vintagecast.sources.cells import matches
+from vintagecast.sources.cells import Cells, matches
 from vintagecast.sources.dates import days, periods
 from vintagecast.sources.file import File, NoTable
 from vintagecast.sources.found import Found
@@ -23,7 +23,9 @@ from vintagecast.sources.publishers.headed import Headed, ascending, headed_shee
 _PERIOD = "observation_date|period_start_date|date"
 _VINTAGE = r"(\w+)_((?:19|20)\d{6})"
 _START, _END = "realtime_start(?:_date)?", "realtime_end(?:_date)?"
+_NO_DATE_OR_INDEX = f"(?!(?:{_PERIOD}|{_START}|{_END}|index|unnamed.*)$).+"
 _STILL_CURRENT = r"|\.|#N/?A|NaT|9999.*|.*9999"
+_README = b"Output Format: Observations"
 _API_REPLY = re.compile(rb'(?s)\W*\{.{0,2000}"(?:realtime_start|observations|error_code)"')
 
 
@@ -46,12 +48,13 @@ def read_reply(file: File) -> Found | None:
 
 
 def read_export(file: File) -> Found | None:
+    if _README in file.content[:1000]:
+        raise NoTable(f"{file.place}: these are ALFRED's notes. Give the data file beside them.")
     found = Found("ALFRED vintages")
     for table in headed_sheets(file, _PERIOD, f"{_VINTAGE}|{_START}"):
-        others = table.matching(f"(?!(?:{_PERIOD}|{_START}|{_END}|index|unnamed.*)$).+")
-        if table.matching(_START) and len(others) == 1:
-            found.histories.append(_by_real_time_period(table, next(iter(others)), file))
-        elif others.keys() == table.matching(_VINTAGE).keys():
+        if table.matching(_START):
+            found.histories += _by_real_time_period(table, file)
+        elif table.is_mostly(_VINTAGE):
             found.histories += _by_vintage_date(table)
     if not any(history.real for history in found.histories):
         found.layout = "FRED API reply, saved as a table"
@@ -91,22 +94,35 @@ def _carried(values: Floats, stated: Bools) -> Floats:
     return np.take_along_axis(values, latest, axis=1)
 
 
-def _by_real_time_period(table: Headed, column: int, file: File) -> History:
-    """Each row holds from its start to its end, both included."""
-    name = table.headings[column]
-    name = file.stem or name if name.casefold() == "value" else name
-    frequency, ordinals = periods(table.column(_PERIOD))
-    starts, ends = days(table.column(_START)), _ends(table)
-    ascending(table.column(_PERIOD), (ordinals << 32) + starts)
-    info, values = _info(name, frequency), numbers(table.body[:, column])
+def _by_real_time_period(table: Headed, file: File) -> Iterator[History]:
+    """ALFRED heads the values with the series' name. R's fredr adds a column of names."""
+    columns = table.matching("value") or table.matching(_NO_DATE_OR_INDEX)
+    if not columns:
+        raise InputError(f"{file.place}: there is no column of values. Download it again.")
+    column, heading = next(iter(columns.items()))
+    unnamed = file.stem if file.stem and table.matching("value") else heading[0]
+    names = np.array(table.texts("series_id"), dtype=object)
+    ends = _ends(table)
+    for name in dict.fromkeys(names):
+        own = names == name
+        dates, starts = table.column(_PERIOD)[own], days(table.column(_START)[own])
+        yield _intervals(
+            name or unnamed, dates, starts, ends[own], numbers(table.body[own, column])
+        )
+
+
+def _intervals(name: str, dates: Cells, starts: Ints, ends: Ints, values: Floats) -> History:
+    """Each value holds from its start to its end, both included."""
+    frequency, ordinals = periods(dates)
+    info, keys = _info(name, frequency), ordinals << 32
+    ascending(dates, keys + starts)
     if len(np.unique([starts, ends])) == 1:
         # FRED stamps a plain request with the day of the request, which is no date of publication.
-        table.grid.sheet.note(f"it holds only the data of {iso(starts[0])}, without vintages.")
+        dates.sheet.note(f"it holds only the data of {iso(starts[0])}, without vintages.")
         finished = frequency.last_day(ordinals) <= starts
         return History.without_vintages(info, ordinals[finished], values[finished])
     # The last end is that of the request, and withdraws nothing.
-    replaced = np.isin((ordinals << 32) + ends + 1, (ordinals << 32) + starts)
-    withdrawn = ~replaced & (ends < ends.max(initial=0))
+    withdrawn = ~np.isin(keys + ends + 1, keys + starts) & (ends < ends.max())
     return History.from_rows(
         info,
         np.append(ordinals, ordinals[withdrawn]),

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from vintagecast.core.arrays import Ints
+from vintagecast.errors import InputError
 from vintagecast.sources.cells import Cells, matches
 from vintagecast.sources.file import File
 
@@ -29,16 +30,29 @@ class Headed:
     def body(self) -> Cells:
         """The rows under the headings, without empty ones and footnotes of one cell."""
         below = self.grid[self.row + 1 :]
-        return below[(~below.blank).sum(axis=1) > 1]
+        filled = (~below.blank).sum(axis=1) > 1
+        if not filled.any():
+            raise InputError(
+                f"{self.grid.sheet.place}: there is nothing under the headings. Download it again."
+            )
+        return below[filled]
 
     def matching(self, pattern: str) -> dict[int, re.Match[str]]:
         """The columns whose whole heading matches, by position."""
         wanted = re.compile(pattern, re.IGNORECASE | re.ASCII)
         return {at: found for at, h in enumerate(self.headings) if (found := wanted.fullmatch(h))}
 
+    def is_mostly(self, pattern: str) -> bool:
+        """Whether most headings beside the periods' match, as when a user added a column or two."""
+        return 2 * len(self.matching(pattern)) >= max(len(self.matching(".+")), 1)
+
     def column(self, pattern: str) -> Cells:
         """The first column whose heading matches."""
-        return self.body[:, next(iter(self.matching(pattern)))]
+        for position in self.matching(pattern):
+            return self.body[:, position]
+        raise InputError(
+            f"{self.grid.sheet.place}: the column '{pattern}' is missing. Download the file again."
+        )
 
     def texts(self, pattern: str) -> list[str]:
         """That column as text; empty texts if there is no such column."""

@@ -18,6 +18,7 @@ from vintagecast.sources.publishers.headed import Headed, ascending, headed_shee
 #: Such as ROUTPUT65Q4. A year of four digits marks somebody's own table.
 _VINTAGE = r"(?!.*(?:19|20)\d\d[QM]\d+$)([a-z][a-z0-9]*?)(\d\d)(?:Q([1-4])|M(1[0-2]|0?[1-9]))"
 _FIRST_YEAR = 1960
+_RELEASES = ("first", "second", "third")
 #: After a government shutdown, the 2019Q1 vintage waited for GDP.
 _SHUTDOWN_QUARTER, _SHUTDOWN_DAY = 4 * 2019, day_of(date(2019, 2, 28))
 #: Another held back the releases for periods ending in September 2025 by one more month.
@@ -47,9 +48,8 @@ def read_vintages(file: File) -> Found | None:
 
 
 def _is_vintages(table: Headed) -> bool:
-    columns = table.matching(_VINTAGE)
-    names = {found[1].upper() for found in columns.values()}
-    return len(names) == 1 and len(columns) == len(table.matching(".+")) - 1
+    names = {found[1].upper() for found in table.matching(_VINTAGE).values()}
+    return len(names) == 1 and table.is_mostly(_VINTAGE)
 
 
 def _vintages(table: Headed) -> History:
@@ -74,15 +74,15 @@ def _vintage_day(heading: re.Match[str]) -> int:
 
 def read_first_releases(file: File) -> Found | None:
     """Growth as first, second and third published. It is no level, so it has a name of its own."""
-    table = next(headed_sheets(file, "date", "first", "second", "third", "most_recent"), None)
+    table = next(headed_sheets(file, "date", *_RELEASES, "most_recent"), None)
     if table is None:
         return None
     frequency, ordinals = periods(table.column("date"))
     ascending(table.column("date"), ordinals)
     last_month = Frequency.MONTHLY.period_of(frequency.last_day(ordinals))
     first_month = last_month + 2 + (last_month == _DELAYED_MONTH)
-    days = Frequency.MONTHLY.last_day(first_month[:, None] + np.arange(3))
-    values = numbers(table.body[:, list(table.matching("first|second|third"))])
+    days = Frequency.MONTHLY.last_day(first_month[:, None] + np.arange(len(_RELEASES)))
+    values = np.column_stack([numbers(table.column(name)) for name in _RELEASES])
     if updated := _last_updated(file):
         newest = days[~np.isnan(values)].max(initial=updated - 1) + 1
         days = np.column_stack([days, np.full(len(days), newest)])

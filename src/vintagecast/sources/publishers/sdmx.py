@@ -17,7 +17,7 @@ from vintagecast.sources.publishers.headed import Headed, headed
 #: With labels, a heading or a value reads `CODE: Label`.
 _LABEL = "(?::.*)?"
 _FLOW, _PERIOD, _VALUE = "dataflow|structure_id", f"time_period{_LABEL}", f"obs_value{_LABEL}"
-_NOT_DIMENSIONS = re.compile("DATAFLOW|STRUCTURE.*|ACTION")
+_NOT_DIMENSIONS = re.compile("DATAFLOW|STRUCTURE.*|ACTION", re.IGNORECASE)
 _AREAS = ("COUNTRY", "REF_AREA")
 _MULTIPLES = {"3": "thousands", "6": "millions", "9": "billions"}
 
@@ -51,9 +51,9 @@ def _dimensions(table: Headed) -> dict[str, list[str]]:
     before = table.headings[: next(iter(table.matching(_PERIOD)))]
     codes = (heading.partition(":")[0] for heading in before)
     return {
-        code: table.body[:, at].texts().tolist()
+        code.upper(): table.body[:, at].texts().tolist()
         for at, code in enumerate(codes)
-        if code.isupper() and not _NOT_DIMENSIONS.fullmatch(code)
+        if (code.isupper() or code.islower()) and not _NOT_DIMENSIONS.fullmatch(code)
     }
 
 

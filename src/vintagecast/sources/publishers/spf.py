@@ -10,9 +10,9 @@ from vintagecast.core.forecasts import FALL, Forecasts
 from vintagecast.core.periods import Frequency, day_of
 from vintagecast.core.transforms import Transform
 from vintagecast.errors import InputError, listing
-from vintagecast.sources.cells import matches
 from vintagecast.sources.file import File, NoTable
 from vintagecast.sources.found import Found, Redating
+from vintagecast.sources.numbers import numbers
 from vintagecast.sources.publishers.headed import Headed, headed
 from vintagecast.sources.publishers.philadelphia import quarterly_vintage_day
 from vintagecast.sources.publishers.us_forecasts import quarterly_forecasts
@@ -94,11 +94,12 @@ def _series_and_unit(heading: re.Match[str]) -> tuple[str, str]:
 
 def _quarters(table: Headed) -> Ints:
     parts = []
-    for name, spelling in (("year", r"[12]\d{3}"), ("quarter", "[1-4]")):
+    for name, allowed in (("year", range(1900, 2200)), ("quarter", range(1, 5))):
         cells = table.column(name)
-        if not (fits := matches(cells.strings, spelling)).all():
+        values = numbers(cells)
+        if not (fits := np.isin(values, allowed)).all():
             raise cells.error(~fits, f"is not a {name}. Correct it, or remove the row.")
-        parts.append(cells.texts().astype(np.int64))
+        parts.append(values.astype(np.int64))
     return 4 * parts[0] + parts[1] - 1
 
 

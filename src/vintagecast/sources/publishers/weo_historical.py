@@ -18,6 +18,10 @@ from vintagecast.sources.publishers.headed import Headed, ascending, headed
 from vintagecast.sources.publishers.weo_rounds import round_day, weo_forecasts
 from vintagecast.sources.publishers.weo_subjects import SUBJECTS
 
+LAYOUT = "IMF historical forecasts"
+
+#: The releases' codes, where the workbook's differ by more than letter case.
+_SUBJECT_CODES = {"PCPI_PCH": "PCPIPCH", "BCA_GDP_BP6": "BCA_NGDPD"}
 _CODE = "isoalpha_3code"
 _ROUND = r"([SF])(\d{4})([a-z]\w*)"
 _HEADINGS = (_CODE, "year", _ROUND)
@@ -28,7 +32,7 @@ def read(file: File) -> Found | None:
     tables = [table for name in wanted if (table := headed(file.grid(name), *_HEADINGS))]
     if not tables:
         return None
-    found = Found("IMF historical forecasts")
+    found = Found(LAYOUT, carries=file.reading.vintage_rule != "snapshot")
     aggregates = sorted({name for table in tables for name in _add_sheet(table, file, found)})
     if aggregates:
         found.notes.append(f"{file.place}: aggregates were left out: {listing(aggregates)}.")
@@ -39,7 +43,8 @@ def _add_sheet(table: Headed, file: File, found: Found) -> list[str]:
     """Add one subject's forecasts and outturns, and return the aggregates passed over."""
     is_country = matches(table.column(_CODE).strings, "[A-Z]{3}")
     columns = table.matching(_ROUND)
-    name = next(iter(columns.values()))[3]
+    name = next(iter(columns.values()))[3].upper()
+    name = _SUBJECT_CODES.get(name, name)
     days = np.array([round_day(int(h[2]), 4 if h[1] in "Ss" else 10) for h in columns.values()])
     ascending(table.grid[table.row, list(columns)], days)
     entities = [country_code(code) for code in table.column(_CODE)[is_country].texts()]
@@ -52,16 +57,16 @@ def _add_sheet(table: Headed, file: File, found: Found) -> list[str]:
         names = [name] * len(entities)
         found.forecasts += [weo_forecasts(names, entities, days, years[:, None], ahead, file.place)]
     if file.want != "forecasts":
-        found.histories += _outturns(name, entities, years, days, values, file)
+        found.histories += _outturns(name, entities, years, days, values, found.carries)
     return np.array(table.texts("country"))[~is_country].tolist()
 
 
 def _outturns(
-    name: str, entities: list[str], years: Ints, days: Ints, values: Floats, file: File
+    name: str, entities: list[str], years: Ints, days: Ints, values: Floats, carries: bool
 ) -> Iterator[History]:
     """Each round also gives the two years before it, which stand until they are restated."""
-    label, unit = SUBJECTS.get(name.upper(), ("", ""))
-    rule: VintageRule = "snapshot" if file.reading.vintage_rule == "snapshot" else "carry"
+    label, unit = SUBJECTS.get(name, ("", ""))
+    rule: VintageRule = "carry" if carries else "snapshot"
     codes, index = np.unique(entities, return_inverse=True)
     for number, entity in enumerate(codes.tolist()):
         own_years, own = years[index == number], values[index == number]

@@ -14,6 +14,10 @@ from vintagecast.sources.numbers import numbers
 from vintagecast.sources.publishers.countries import AGGREGATE, country_code
 from vintagecast.sources.publishers.headed import Headed, ascending, headed
 
+RELEASE = "IMF World Economic Outlook"
+
+_SCALES = {"3": 1e3, "6": 1e6, "9": 1e9, "thousands": 1e3, "millions": 1e6, "billions": 1e9}
+
 
 @dataclass(frozen=True, eq=False)
 class Rows:
@@ -33,8 +37,9 @@ def release_rows(grid: Cells) -> Rows | None:
     if table := headed(grid, "weo subject code|estimates start after"):
         return _classic(table)
     table = headed(grid, "dataset|structure_id", "series_code|indicator")
-    flow = "".join(table.column("dataset|structure_id")[:1].texts()) if table else ""
-    if table is None or not flow.startswith("IMF.RES:WEO"):
+    flows = table.column("dataset|structure_id").distinct()[1] if table else []
+    flow = next((flow for flow in flows if flow.startswith("IMF.RES:WEO")), "")
+    if table is None or not flow:
         return None
     return _portal(table, flow) if table.matching("series_code") else _api(table, flow)
 
@@ -49,7 +54,7 @@ def _classic(table: Headed) -> Rows:
     subjects = table.texts("weo subject code")
     units = zip(table.texts("units"), table.texts("scale"), strict=True)
     described = _described(table, subjects, [f"{a}, {b.lower()}".strip(", ") for a, b in units])
-    return Rows("IMF World Economic Outlook", table, areas, subjects, *_by_year(table), described)
+    return Rows(RELEASE, table, areas, subjects, *_by_year(table), described)
 
 
 def _portal(table: Headed, flow: str) -> Rows:
@@ -65,20 +70,21 @@ def _portal(table: Headed, flow: str) -> Rows:
         areas, subjects, years, values = _spread(table, areas, subjects, 1.0)
     else:
         years, values = _by_year(table)
-    layout = "IMF World Economic Outlook, data portal"
+    layout = f"{RELEASE}, data portal"
     return Rows(layout, table, areas, subjects, years, values, described, flow)
 
 
 def _api(table: Headed, flow: str) -> Rows:
     """SDMX CSV. Its values are in units, where the other layouts have them in their scale."""
-    exponent = np.nan_to_num(numbers(table.column("scale"))) if table.matching("scale") else 0.0
+    scale = np.array([_SCALES.get(text.casefold(), 1.0) for text in table.texts("scale")])
     areas = [_area(code, code) for code in table.texts("country")]
-    spread = _spread(table, areas, table.texts("indicator"), 10.0**exponent)
-    return Rows("IMF World Economic Outlook, SDMX", table, *spread, flow=flow)
+    spread = _spread(table, areas, table.texts("indicator"), scale)
+    return Rows(f"{RELEASE}, SDMX", table, *spread, flow=flow)
 
 
 def _area(code: str, name: str) -> str:
-    return country_code(code) if len(code) == 3 and code.isalpha() else (name or code) + AGGREGATE
+    is_country = len(code) == 3 and code.isalpha()
+    return country_code(code.upper()) if is_country else (name or code) + AGGREGATE
 
 
 def _described(table: Headed, subjects: list[str], units: list[str]) -> dict[str, tuple[str, str]]:

@@ -24,7 +24,6 @@ SUBJECTS = {
     "NGSD_NGDP": ("Gross national saving", _OF_GDP),
     "PCPI": ("Consumer prices", "Index"),
     "PCPIPCH": ("Consumer price inflation", _CHANGE),
-    "PCPI_PCH": ("Consumer price inflation", _CHANGE),
     "PCPIE": ("Consumer prices, end of year", "Index"),
     "PCPIEPCH": ("Consumer price inflation, end of year", _CHANGE),
     "TM_RPCH": ("Growth of import volumes", _CHANGE),
@@ -51,5 +50,4 @@ SUBJECTS = {
     "NGDP_FY": ("Nominal GDP in the fiscal year", _NATIONAL),
     "BCA": ("Current account balance", _DOLLARS),
     "BCA_NGDPD": ("Current account balance", _OF_GDP),
-    "BCA_GDP_BP6": ("Current account balance", _OF_GDP),
 }

@@ -42,7 +42,7 @@ def read(file: File) -> Found | None:
         histories = list(_years_down(table, file))
     else:
         return None
-    countries = [history for history in histories if history.info.entity not in _AGGREGATES]
+    countries = [one for one in histories if one.info.entity not in {"", *_AGGREGATES}]
     found = Found("World Bank indicators", countries or histories)
     if left_out := len(histories) - len(found.histories):
         found.notes.append(f"{file.place}: {left_out} series of aggregates were left out.")

@@ -1,7 +1,6 @@
 """Download named sources, and the inputs of study files."""
 
 import os
-from collections.abc import Iterator
 from pathlib import Path
 from typing import cast
 
@@ -11,7 +10,7 @@ from vintagecast.core.findings import Findings
 from vintagecast.errors import InputError, listing
 from vintagecast.sources.download import Outcome, download
 from vintagecast.sources.download.catalogue import kind_of
-from vintagecast.sources.download.names import STUDY_RELEASES, paths_of
+from vintagecast.sources.download.names import paths_of
 from vintagecast.study.commands.fetch import Fetch
 from vintagecast.study.result import Result
 from vintagecast.study.study_file import input_paths, open_study
@@ -37,18 +36,17 @@ def run(given: Fetch) -> Result:
 
 
 def _of_study(study: str, folder: Path, findings: Findings) -> list[str]:
-    inputs = list(study_inputs(Path(study), folder))
+    inputs = study_inputs(Path(study), folder)
     if lacking := [path for path in inputs if not kind_of(path) and not (folder / path).exists()]:
         findings.notes.append(
             f"{study} also needs {listing(lacking, 50)}, which cannot be downloaded. "
-            "The comment at the top of the study says where to get them."
+            "The comment at the top of the study says where to look."
         )
     findings.conclusions.append(f"Run it with: vintagecast run {study} --data {folder}")
     return inputs
 
 
-def study_inputs(study: Path, folder: Path) -> Iterator[str]:
+def study_inputs(study: Path, folder: Path) -> list[str]:
     """The paths that a study reads, from the data folder."""
-    for path in input_paths(open_study(study, folder, {})):
-        relative = Path(os.path.relpath(path, folder)).as_posix()
-        yield from paths_of(STUDY_RELEASES) if relative == "weo/releases" else [relative]
+    paths = input_paths(open_study(study, folder, {}))
+    return [Path(os.path.relpath(path, folder)).as_posix() for path in paths]
