@@ -39,7 +39,7 @@ def test_a_release_takes_the_place_of_its_round_in_the_workbook(read):
     assert loaded.forecasts.table["value"].tolist() == [3, 3.51, 4.75]
     assert known(loaded, "NGDP_RPCH", "2010-10-30", "UVK") == {"2008": 1, "2009": 2}
     assert known(loaded, "NGDP_RPCH", "2010-10-31", "UVK") == {"2007": 9, "2009": 2.51}
-    assert known(loaded, "NGDP_RPCH", entity="UVK").items() >= {("2007", 9), ("2009", 2.75)}
+    assert known(loaded, "NGDP_RPCH", entity="UVK") == {"2007": 9, "2009": 2.75, "2010": 3.75}
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le", "utf-16"])

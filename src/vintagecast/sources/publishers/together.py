@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 
 from vintagecast.core.archive import Archive
+from vintagecast.core.arrays import Floats
 from vintagecast.core.forecasts import Forecasts
 from vintagecast.core.history import History
-from vintagecast.sources.found import Found, Loaded
+from vintagecast.core.periods import Frequency
+from vintagecast.sources.found import Found, Loaded, Release
 from vintagecast.sources.publishers import weo_historical
 from vintagecast.sources.publishers.countries import AGGREGATE
 from vintagecast.sources.publishers.spf import MEAN, MEDIAN
@@ -22,17 +24,17 @@ def without_repeated_rounds(parts: list[tuple[str, Found]]) -> list[tuple[str, F
     others = [found for _, found in parts if found.layout.startswith(RELEASE)]
     if not (workbooks and others):
         return parts
-    released = defaultdict(set)
-    for release in (release for found in others for release in found.releases):
-        for info in release.series:
-            released[info.name, info.entity].add(release.day)
+    released: dict[tuple[str, str], list[tuple[Release, Floats]]] = defaultdict(list)
+    for release in sorted((r for found in others for r in found.releases), key=lambda r: r.day):
+        for info, values in zip(release.series, release.values, strict=True):
+            released[info.name, info.entity].append((release, values))
     rounds = [_rounds(forecasts).unique() for found in others for forecasts in found.forecasts]
     given = [key for keys in rounds for key in keys]
 
     def trimmed(found: Found) -> Found:
         return replace(
             found,
-            histories=[_without(h, released[h.info.name, h.info.entity]) for h in found.histories],
+            histories=[_around(h, released[h.info.name, h.info.entity]) for h in found.histories],
             forecasts=[one.where(~_rounds(one).isin(given)) for one in found.forecasts],
         )
 
@@ -43,11 +45,20 @@ def _rounds(forecasts: Forecasts) -> pd.MultiIndex:
     return pd.MultiIndex.from_frame(forecasts.table[["series", "entity", "origin"]])
 
 
-def _without(history: History, days: set[int]) -> History:
-    periods = np.unique(history.period)
-    kept = history.vintages[~np.isin(history.vintages, list(days))]
-    values = history.values_at(periods[:, None], kept)
-    return History.from_matrix(history.info, periods, kept, values)
+def _around(history: History, releases: list[tuple[Release, Floats]]) -> History:
+    """The workbook's other rounds, each carrying forward from the release before it."""
+    years = np.unique(np.concatenate([history.period, *(one.periods for one, _ in releases)]))
+    days = history.vintages[~np.isin(history.vintages, [one.day for one, _ in releases])]
+    own = history.values_at(years[:, None], days)
+    joined = own
+    for release, values in releases:
+        observed = release.periods < Frequency.ANNUAL.period_of(release.day)
+        base = np.full((len(years), 1), np.nan)
+        base[np.searchsorted(years, release.periods[observed]), 0] = values[observed]
+        before = history.values_at(years[:, None], np.array([release.day]))
+        restated = ~np.isnan(own) & (own != before)
+        joined = np.where(days > release.day, np.where(restated, own, base), joined)
+    return History.from_matrix(history.info, years, days, joined)
 
 
 def reconciled(loaded: Loaded) -> Loaded:
