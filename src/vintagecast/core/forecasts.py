@@ -18,6 +18,13 @@ FALL = "fall"
 PROBABILITY = "probability"
 
 KEY = ["source", "series", "entity", "unit", "origin", "period"]
+_TYPES = {
+    **dict.fromkeys(["source", "series", "entity", "unit"], "str"),
+    **dict.fromkeys(["origin", "period"], "int64"),
+    **dict.fromkeys(["frequency", "round"], "str"),
+    **{"steps": "float64", "conditional": "bool", "value": "float64"},
+}
+_EMPTY = pd.DataFrame({name: pd.Series(dtype=kind) for name, kind in _TYPES.items()})
 _DEFAULTS: dict[str, Any] = {
     "source": "forecast",
     "series": "",
@@ -53,21 +60,19 @@ class Forecasts:
     @classmethod
     def of(cls, rows: pd.DataFrame, place: str = "the forecasts") -> "Forecasts":
         """Validate rows that hold at least frequency, origin, period and value."""
-        table = rows.assign(**{n: value for n, value in _DEFAULTS.items() if n not in rows})
-        quantiles = list(quantile_columns(table.columns))
-        table = table.loc[
-            table["value"].notna(),
-            [*KEY, "frequency", "round", "steps", "conditional", "value", *quantiles],
-        ].astype(
-            dict.fromkeys(["source", "series", "entity", "unit", "frequency", "round"], "str")
-            | dict.fromkeys(["steps", "value", *quantiles], "float64")
-            | {"origin": "int64", "period": "int64", "conditional": "bool"}
-        )
-        table = table.sort_values(KEY, ignore_index=True)
-        if table.duplicated(KEY).any():
+        quantiles = list(quantile_columns(rows.columns))
+        types = _TYPES | dict.fromkeys(quantiles, "float64")
+        missing = rows["value"].isna().to_numpy()
+        given = rows[~missing] if missing.any() else rows
+        columns = {
+            name: given[name].astype(kind).array if name in given else _DEFAULTS[name]
+            for name, kind in types.items()
+        }
+        table, repeated = _in_key_order(pd.DataFrame(columns, index=range(len(given))))
+        if repeated:
             table = table.drop_duplicates([*KEY, "value", *quantiles], ignore_index=True)
             _refuse(table, table.duplicated(KEY), place, "is given twice, with different values")
-        numbers = table[["value", *quantiles]].to_numpy()
+        numbers = np.column_stack([table[name] for name in ("value", *quantiles)])
         _refuse(table, np.isinf(numbers).any(axis=1), place, "is infinite")
         crossing = numbers[:, 1:] < np.fmax.accumulate(numbers[:, 1:], axis=1)
         _refuse(table, crossing.any(axis=1), place, "has quantiles that cross")
@@ -75,12 +80,10 @@ class Forecasts:
 
     @classmethod
     def join(cls, parts: Iterable["Forecasts"], place: str = "the forecasts") -> "Forecasts":
-        given = list(parts)
-        if len(given) == 1:
-            return given[0]
-        empty = pd.DataFrame(columns=["frequency", "origin", "period", "value"])
-        tables = [part.table for part in given if len(part)] or [empty]
-        return cls.of(pd.concat(tables, ignore_index=True), place)
+        given = [part for part in parts if len(part)]
+        if len(given) < 2:
+            return given[0] if given else cls(_EMPTY.copy(deep=False))
+        return cls.of(pd.concat([part.table for part in given], ignore_index=True), place)
 
     def __len__(self) -> int:
         return len(self.table)
@@ -122,6 +125,15 @@ def spelled(table: pd.DataFrame) -> pd.DataFrame:
     if "origin" in table:
         texts["origin"] = Frequency.DAILY.labels(table["origin"].to_numpy())
     return table.assign(**texts).drop(columns="frequency", errors="ignore")
+
+
+def _in_key_order(table: pd.DataFrame) -> tuple[pd.DataFrame, bool]:
+    """The sorted table, and whether any key is repeated."""
+    keys = np.array([pd.factorize(table[name].array, sort=True)[0] for name in reversed(KEY)])
+    order = np.lexsort(keys)
+    repeated = bool((np.diff(keys[:, order]) == 0).all(axis=0).any())
+    in_order = bool((np.diff(order) == 1).all())
+    return table if in_order else table.take(order).reset_index(drop=True), repeated
 
 
 def _refuse(table: pd.DataFrame, faulty: Any, place: str, fault: str) -> None:

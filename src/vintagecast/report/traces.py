@@ -181,6 +181,8 @@ def _layout(chart: Chart, columns: list[_Columns]) -> Spec:
         height = min(max(130 + 18 * bars, 240), 1000)
     elif first.frequency:
         x_axis |= {"type": "date", "hoverformat": _HOVER_DATES.get(first.frequency, "%Y-%m-%d")}
+        days = np.concatenate([one.x for one in columns if one.frequency])
+        x_axis |= _calendar_ticks(first.frequency, int(days.max()[:4]) - int(days.min()[:4]))
     elif first.categorical:
         x_axis["type"] = "category"
     elif len(ticks := set(first.x) - {None}) <= 14 and all(tick == round(tick) for tick in ticks):
@@ -200,6 +202,13 @@ def _layout(chart: Chart, columns: list[_Columns]) -> Spec:
         "plot_bgcolor": "white",
         "paper_bgcolor": "white",
     }
+
+
+def _calendar_ticks(frequency: Frequency, years: int) -> Spec:
+    """Over a short span, ticks fall on whole periods rather than on Plotly's months."""
+    if frequency is Frequency.QUARTERLY and years <= 3:
+        return {"dtick": "M3" if years < 2 else "M6", "tickformat": _HOVER_DATES[frequency]}
+    return {"dtick": "M12", "tickformat": "%Y"} if frequency.months > 1 and years <= 8 else {}
 
 
 def _shapes(chart: Chart, columns: list[_Columns]) -> Iterator[Spec]:
