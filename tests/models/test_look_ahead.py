@@ -13,6 +13,7 @@ from vintagecast.parallel import tasks
 SPECS = {
     "forest": "forest(trees=10)",
     "boosting": "boosting(trees=10)",
+    "lstm": "lstm(members=1, rounds=2)",
     "regression": 'regression("gdp ~ lag(gdp)")',
     "combine": "combine(ar, ridge, weights=inverse_mse)",
 }

@@ -16,7 +16,7 @@ from vintagecast.core.outturns import outturns
 
 #: Positions in a cycle are rounded to sixths of a period, so that origins share their record.
 _DAYS_PER_SIXTH_OF_A_MONTH = 5
-_NONE = -(2**30)
+NO_DAY = -(2**30)
 
 
 class Track(NamedTuple):
@@ -48,10 +48,10 @@ class Record:
         depth = 0 if plan.scenario else plan.record
         ages = np.arange(1, plan.steps + 1)[:, None] + np.arange(depth)[::-1]
         earlier = earlier_origins(archive, plan, entity, origins, ages)
-        made = earlier != _NONE
+        made = earlier != NO_DAY
         days = np.union1d(origins, earlier[made])
         steps = np.arange(plan.steps)
-        observed = np.nan_to_num(history.last_observed(days), nan=_NONE).astype(np.int64)
+        observed = np.nan_to_num(history.last_observed(days), nan=NO_DAY).astype(np.int64)
         periods, places = observed[:, None] + steps + 1, np.searchsorted(days, earlier)
         first = outturns(history, plan.transform)
         value, published = first.at(periods), first._replace(value=first.published).at(periods)
@@ -83,9 +83,9 @@ def earlier_origins(archive: Archive, plan: Plan, entity: str, origins: Ints, ag
     days = _nearest_in_cycle(changes, releases, wanted)
     if len(rounds):
         at_rounds = _nearest_in_cycle(rounds, releases, wanted)
-        days = np.where((kinds % 2 == 1)[:, None] & (at_rounds != _NONE), at_rounds, days)
-    days = np.column_stack([np.full(len(kinds), _NONE), days])
-    days[days < plan.earliest.get(entity, _NONE)] = _NONE
+        days = np.where((kinds % 2 == 1)[:, None] & (at_rounds != NO_DAY), at_rounds, days)
+    days = np.column_stack([np.full(len(kinds), NO_DAY), days])
+    days[days < plan.earliest.get(entity, NO_DAY)] = NO_DAY
     shape = (-1, *[1] * ages.ndim)
     return days[kind.reshape(shape), np.maximum(cycle.reshape(shape) - ages + 1, 0)]
 
@@ -97,4 +97,4 @@ def _nearest_in_cycle(calendar: Ints, releases: Ints, wanted: Ints) -> Ints:
     following = np.searchsorted(calendar, wanted)
     before, after = (calendar[np.clip(following - back, first, last)] for back in (1, 0))
     nearest = np.where(wanted - before <= after - wanted, before, after)
-    return np.where(first <= last, nearest, _NONE)
+    return np.where(first <= last, nearest, NO_DAY)

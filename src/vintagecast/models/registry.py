@@ -23,6 +23,12 @@ MODELS = {
     "forest": "forest:Forest",
     "boosting": "boosting:Boosting",
     "lstm": "lstm:Lstm",
+    "pcr": "pcr:PrincipalComponents",
+    "bridge": "bridge:Bridge",
+    "dfm": "dfm:DynamicFactors",
+    "var": "var:VectorAutoregression",
+    "bvar": "var:BayesianVar",
+    "auto": "auto:Auto",
     "combine": "combination:Combination",
 }
 _LONGEST_SPEC = 2_000

@@ -19,7 +19,7 @@ from vintagecast.models.base import Model
 from vintagecast.models.combination import Combination
 from vintagecast.study.loader import Loader
 
-DEFAULT_MODEL = "ar"
+DEFAULT_MODEL = "auto"
 DEFAULT_BENCHMARK = "ar"
 
 
@@ -120,6 +120,8 @@ def data_facts(archive: Archive, plan: Plan, backfill: str | None = None) -> dic
     simulated = sorted({history.info.name for history in archive if not history.real})
     predictors = [name for name in archive.names if name != plan.target]
     window = f"the last {plan.window} periods" if plan.window else "all history"
+    if plan.since is not None:
+        window += f" from {target_frequency(archive, plan.target).label(plan.since)}"
     refit = "every origin" if plan.refit == 1 else f"one origin in {plan.refit}"
     timing = "True real time: every series as published at each origin"
     if simulated:

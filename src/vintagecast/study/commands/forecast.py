@@ -21,7 +21,7 @@ class Forecast(Study, ReadingOptions, ModelOptions):
         default=None,
         kw_only=True,
         metadata=option(
-            "Explain the change since this day (default: the release before the last).",
+            "Explain the change since this day (default: a month before the newest data).",
             "when",
             metavar="DATE",
         ),

@@ -1,0 +1,46 @@
+"""The origins of a live forecast: the day itself, its track record, and its path so far."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from vintagecast.backtesting.origins import Origins
+from vintagecast.backtesting.plan import Plan
+from vintagecast.backtesting.record import NO_DAY, earlier_origins
+from vintagecast.core.archive import Archive
+from vintagecast.core.arrays import Ints
+
+_MOST_PATH_POINTS = 12
+_NEWS_DAYS = 28
+
+
+def today(archive: Archive, target: str, as_of: int | None, rounds: Origins) -> Origins:
+    """`as_of`, or the last day on which data or a rival's forecast came out."""
+    days = {}
+    for entity in archive.panel(target):
+        newest = max(archive.change_days(entity)[-1], rounds.get(entity, np.array([NO_DAY]))[-1])
+        days[entity] = np.array([newest if as_of is None else as_of])
+    return days
+
+
+def with_track_record(archive: Archive, plan: Plan) -> Plan:
+    """The plan with the earlier origins that it learns from as origins of its own."""
+    ages = np.arange(1, plan.record + plan.steps if plan.record else 1)
+    origins = {}
+    for entity, day in plan.origins.items():
+        earlier = earlier_origins(archive, plan, entity, day, ages)
+        origins[entity] = np.union1d(earlier[earlier != NO_DAY], day)
+    return replace(plan, origins=origins, earliest={e: int(d[0]) for e, d in origins.items()})
+
+
+def path_days(archive: Archive, target: str, entity: str) -> Ints:
+    """Days on which data changed since the target's release before the last, thinned."""
+    days = archive.change_days(entity)
+    days = days[days >= archive.panel(target)[entity].advances()[0][-2:][0]]
+    return days[np.unique(np.linspace(0, len(days) - 1, _MOST_PATH_POINTS).round().astype(int))]
+
+
+def usual_news_day(archive: Archive, entity: str) -> int:
+    """The last day on which data changed, four weeks or more before the newest change."""
+    days = archive.change_days(entity)
+    return int(days[days <= days[-1] - _NEWS_DAYS].max(initial=days[0] - 1))

@@ -1,0 +1,76 @@
+"""Bridge equations and unrestricted MIDAS."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+from msgspec import Meta
+
+from vintagecast.core.arrays import Floats
+from vintagecast.core.snapshot import Series, Snapshot
+from vintagecast.errors import FitError
+from vintagecast.models.base import Fitted, FittedFunction, Model, Request
+from vintagecast.models.design.alignment import to_monthly
+from vintagecast.models.design.completion import Completion, live_predictors, stationary
+from vintagecast.models.design.direct import Estimate
+from vintagecast.models.design.recipe import Layout
+from vintagecast.models.design.upheaval import ResponsiveFit
+from vintagecast.models.least_squares import intercept_and_slopes
+
+_ROWS_PER_COLUMN = 8
+
+
+@dataclass(frozen=True)
+class Bridge(Model):
+    """The target on its indicators' averages for the same period and `lags` earlier ones.
+
+    Months not yet out are forecast by each indicator's autoregression. With `midas`, nothing is
+    forecast or averaged: each month that is out has a coefficient of its own.
+    """
+
+    midas: bool = False
+    lags: Annotated[int, Meta(ge=0, le=120)] = 1
+    own_lags: Annotated[int, Meta(ge=0, le=120)] = 1
+
+    def fit(self, snapshot: Snapshot, request: Request) -> Fitted:
+        predictors = live_predictors(snapshot, request)
+        codes = {series.name: series.code for series in predictors}
+        completion = Completion.learn([] if self.midas else predictors, request)
+        if not (codes if self.midas else completion.by_name):
+            raise FitError("no predictor has a long enough history; give other series, or use ar")
+
+        def seen(current: Snapshot) -> Snapshot:
+            if self.midas:
+                return month_by_month(current, request.target, codes)
+            return completion.through(current, request.target, request.steps)
+
+        layout = Layout(self.lags + 1, self.own_lags)
+        fitted = ResponsiveFit.of(seen(snapshot), request, layout, _estimate)
+        return FittedFunction(lambda current: fitted.predict(seen(current)))
+
+
+def month_by_month(snapshot: Snapshot, target: str, codes: dict[str, int | None]) -> Snapshot:
+    """Each faster predictor made stationary, then split by its place in the target's period."""
+    frequency = snapshot[target].frequency
+    split = {target: snapshot[target]}
+    for name in (name for name in codes if name in snapshot):
+        series = stationary(replace(to_monthly(snapshot[name]), code=codes[name]))
+        parts = frequency.months // series.frequency.months
+        if parts < 2:
+            split[name] = series
+            continue
+        for offset in range(min(parts, len(series.values))):
+            start, place = divmod(series.start + offset, parts)
+            label = f"{name} ({series.frequency.noun} {place + 1})"
+            split[label] = Series(label, frequency, start, series.values[offset::parts], 1)
+    return replace(snapshot, series=split)
+
+
+def _estimate(x: Floats, y: Floats, step: int) -> Estimate:
+    """Least squares where the columns are few, and otherwise ridge, validated forward."""
+    from vintagecast.stats.penalised import fit_forward
+
+    if _ROWS_PER_COLUMN * x.shape[1] <= len(y):
+        intercept, slopes = intercept_and_slopes(x, y)
+        return lambda row: intercept + float(row @ slopes)
+    fit = fit_forward(x, y, l1_ratio=0.0, gap=step - 1)
+    return lambda row: float(fit.predict(row))

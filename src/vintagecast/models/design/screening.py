@@ -1,0 +1,18 @@
+"""Ranking predictors by how closely they move with the target."""
+
+import numpy as np
+
+from vintagecast.core.arrays import Floats
+from vintagecast.models.design.outliers import fences
+
+
+def centred(values: Floats) -> Floats:
+    """Columns clipped at their fences, less their medians, with zeros in the gaps."""
+    low, median, high = fences(values)
+    return np.nan_to_num(np.clip(values, low, high) - median)
+
+
+def closeness(x: Floats, y: Floats) -> Floats:
+    """Each centred column's absolute correlation with `y`. Gaps count against a column."""
+    size = np.linalg.norm(x, axis=0) * np.linalg.norm(y)
+    return np.abs(y @ x) / np.where(size > 0, size, np.inf)

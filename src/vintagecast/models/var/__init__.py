@@ -1,0 +1,139 @@
+"""Vector autoregressions, conditional on the ragged edge and on any scenario."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from statistics import NormalDist
+from typing import Annotated, ClassVar
+
+import numpy as np
+from msgspec import Meta
+
+from vintagecast.core.arrays import Bools, Floats
+from vintagecast.core.quantiles import LEVELS
+from vintagecast.core.snapshot import Snapshot
+from vintagecast.errors import FitError
+from vintagecast.models.ar import Autoregression
+from vintagecast.models.base import Model, Prediction, Record, Request
+from vintagecast.models.design.outliers import OutlierRule
+from vintagecast.models.var import estimation
+from vintagecast.models.var.paths import Paths
+from vintagecast.models.var.variables import BASE_ROWS, Table, Variables
+
+Lags = Annotated[int, Meta(ge=1, le=36)]
+Count = Annotated[int, Meta(ge=1, le=300)]
+
+_NORMAL_QUANTILES = np.array([NormalDist().inv_cdf(level) for level in LEVELS])
+_PREDICTORS_OF_BARE_VAR = 4
+
+
+@dataclass(frozen=True, eq=False)
+class VarFit:
+    fills_gaps: ClassVar[bool] = True
+
+    variables: Variables
+    rules: Sequence[OutlierRule]
+    equations: estimation.Equations
+    details: Mapping[str, Sequence[Record]] = field(default_factory=dict)
+
+    def predict(self, snapshot: Snapshot) -> Prediction:
+        table, steps = self.variables.table(snapshot), self.variables.request.steps
+        start = self._last_complete(table) + 1
+        recent = _cleaned(table.changes[:start], self.rules)
+        paths = Paths.after(recent, self.equations, len(table.changes) - start)
+        conditions = [self._known(paths, table, start, n) for n in range(len(self.rules))]
+        mean, spread = (one[-steps:] for one in paths.first_variable(np.vstack(conditions)))
+        quantiles = mean[:, None] + spread[:, None] * _NORMAL_QUANTILES
+        return Prediction(mean, quantiles, self.details, bool(table.assumed.any()))
+
+    def _last_complete(self, table: Table) -> int:
+        """The last period at which every variable has been published for as long as the lags."""
+        complete = ~(np.isnan(table.changes) | table.assumed).any(axis=1)
+        runs = np.convolve(complete, np.ones(self.equations.lags))[: len(complete)]
+        ends = np.flatnonzero(runs[BASE_ROWS:] == self.equations.lags)
+        if not len(ends):
+            raise FitError(f"no {self.equations.lags} consecutive periods hold every variable")
+        return int(ends[-1]) + BASE_ROWS
+
+    def _known(self, paths: Paths, table: Table, start: int, variable: int) -> Floats:
+        """Conditions on the variable's known changes, and on known levels that follow a gap."""
+        rule, order = self.rules[variable], self.variables.differences[variable]
+        levels, changes = table.levels[:, variable], table.changes[start:, variable]
+        if not rule.persistent:
+            clipped = np.clip(changes, rule.low, rule.high)
+            changes = np.where(table.assumed[start:, variable], changes, clipped)
+        drift = (levels[start - 1] - levels[start - 2]) if order == 2 else 0
+        rise = levels[start:] - levels[start - 1] - drift * np.arange(1, len(changes) + 1)
+        after_gaps = paths.conditions(variable, np.where(np.isnan(changes), rise, np.nan), order)
+        return np.vstack([paths.conditions(variable, changes), after_gaps])
+
+
+@dataclass(frozen=True)
+class VectorAutoregression(Model):
+    """`var(p)` is least squares on every series, or on `series` of them.
+
+    Bare `var` sets outliers aside, keeps four predictors, and picks `p` by BIC.
+    """
+
+    p: Lags | None = None
+    series: Count | None = None
+
+    def fit(self, snapshot: Snapshot, request: Request) -> VarFit:
+        most = self.series or (None if self.p else _PREDICTORS_OF_BARE_VAR)
+        variables = Variables.of(snapshot, request, most)
+        rules, values, usable = _sample(variables, snapshot, robust=self.p is None)
+        longest = _usual_lags(snapshot, request)
+        lags = self.p or estimation.order_by_bic(*estimation.lagged_rows(values, longest, usable))
+        equations = estimation.least_squares(*estimation.lagged_rows(values, lags, usable))
+        return VarFit(variables, rules, equations, _described(variables, lags))
+
+    def nests(self, smaller: Model) -> bool:
+        if isinstance(smaller, VectorAutoregression) and smaller.series == self.series:
+            return bool(self.p and smaller.p and smaller.p < self.p)
+        own_part = Autoregression(self.p)
+        return self.p is not None and (smaller == own_part or own_part.nests(smaller))
+
+
+@dataclass(frozen=True)
+class BayesianVar(Model):
+    """Unless set, `p` is a year of lags and `tightness` maximises the marginal likelihood."""
+
+    p: Lags | None = None
+    tightness: Annotated[float, Meta(ge=1e-6, le=1e6)] | None = None
+    series: Count = 20
+
+    def fit(self, snapshot: Snapshot, request: Request) -> VarFit:
+        variables = Variables.of(snapshot, request, self.series)
+        rules, values, usable = _sample(variables, snapshot, robust=True)
+        lags = self.p or _usual_lags(snapshot, request)
+        persistent = np.array([rule.persistent for rule in rules])
+        prior = estimation.Minnesota(*estimation.lagged_rows(values, lags, usable), persistent)
+        tightness = self.tightness or float(max(estimation.TIGHTNESS_GRID, key=prior.log_evidence))
+        details = _described(variables, lags, tightness=tightness)
+        return VarFit(variables, rules, prior.posterior_mean(tightness), details)
+
+
+def _usual_lags(snapshot: Snapshot, request: Request) -> int:
+    return max(snapshot[request.target].frequency.per_year, 2)
+
+
+def _sample(
+    variables: Variables, snapshot: Snapshot, robust: bool
+) -> tuple[list[OutlierRule], Floats, Bools]:
+    """Each variable's outlier rule, the cleaned values, and the periods fit to be explained."""
+    table = variables.table(snapshot)
+    values = np.where(table.assumed, np.nan, table.changes)[BASE_ROWS : -variables.request.steps]
+    rules = [OutlierRule.learn(column) if robust else OutlierRule() for column in values.T]
+    jumps = [rule.flags(values[:, n]) for n, rule in enumerate(rules) if rule.persistent or not n]
+    return rules, _cleaned(values, rules), ~np.any(jumps, axis=0)
+
+
+def _cleaned(values: Floats, rules: Sequence[OutlierRule]) -> Floats:
+    return np.column_stack([rule.cleaned(values[:, n]) for n, rule in enumerate(rules)])
+
+
+def _described(variables: Variables, lags: int, **more: float) -> dict[str, list[Record]]:
+    rows: list[Record] = [
+        {"series": name, "code": code, "lags": lags, **more}
+        for name, code in variables.codes.items()
+    ]
+    return {"variables": rows} if variables.request.explain else {}

@@ -1,0 +1,104 @@
+"""A VAR's coefficients, by least squares or under a Minnesota prior."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from vintagecast.core.arrays import Bools, Floats
+from vintagecast.errors import FitError
+
+TIGHTNESS_GRID = np.geomspace(0.01, 5, 55)
+
+
+class Equations(NamedTuple):
+    """`slopes` is `[lag * variable, equation]`, the first lag first."""
+
+    intercepts: Floats
+    slopes: Floats
+    covariance: Floats
+
+    @property
+    def lags(self) -> int:
+        return len(self.slopes) // len(self.intercepts)
+
+
+def lagged_rows(values: Floats, lags: int, usable: Bools) -> tuple[Floats, Floats]:
+    """The lags and the current values, for the usable periods that have them all."""
+    periods = np.arange(lags, len(values))
+    x = values[periods[:, None] - np.arange(1, lags + 1)].reshape(-1, lags * values.shape[1])
+    kept = usable[periods] & ~np.isnan(x.sum(axis=1) + values[periods].sum(axis=1))
+    return x[kept], values[periods[kept]]
+
+
+def least_squares(x: Floats, y: Floats) -> Equations:
+    freedom = len(x) - x.shape[1] - 1
+    if freedom < y.shape[1]:
+        raise FitError(
+            f"{len(x)} usable periods are too few for {y.shape[1]} equations of {x.shape[1] + 1} "
+            "coefficients; use bvar, or fewer series"
+        )
+    scale = np.where(x.std(axis=0) > 0, x.std(axis=0), np.inf)
+    slopes = np.linalg.lstsq((x - x.mean(axis=0)) / scale, y - y.mean(axis=0))[0] / scale[:, None]
+    intercepts = y.mean(axis=0) - x.mean(axis=0) @ slopes
+    residuals = y - intercepts - x @ slopes
+    return Equations(intercepts, slopes, residuals.T @ residuals / freedom)
+
+
+def order_by_bic(x: Floats, y: Floats) -> int:
+    """Among the orders that `x` holds, all on the same rows."""
+    rows, count = y.shape
+    orders = [p for p in range(1, x.shape[1] // count + 1) if rows >= 3 * (p + 1) * count]
+
+    def criterion(order: int) -> float:
+        covariance = least_squares(x[:, : order * count], y).covariance
+        likelihood = rows * np.linalg.slogdet(covariance * (rows - order * count - 1))[1]
+        return float(likelihood + order * count**2 * np.log(rows))
+
+    return min(orders, key=criterion, default=1)
+
+
+class Minnesota:
+    """The conjugate prior of Giannone, Lenza and Primiceri (2015), with flat intercepts.
+
+    A coefficient on lag l of variable j in equation i has variance
+    (tightness / l)^2 Sigma_ii / s_j, where s_j is the residual variance of j's AR(1). Its mean is 1
+    for a persistent variable's own first lag, and otherwise 0. Sigma is inverse Wishart about
+    diag(s). One eigendecomposition serves every tightness.
+    """
+
+    def __init__(self, x: Floats, y: Floats, persistent: Bools) -> None:
+        rows, count = y.shape
+        if rows < 8:
+            raise FitError(f"too short a history: {rows} usable periods, 8 needed")
+        self.x_mean, self.y_mean = x.mean(axis=0), y.mean(axis=0)
+        x, y = x - self.x_mean, y - self.y_mean
+        own = x[:, :count]
+        slope = (own * y).sum(axis=0) / np.maximum((own**2).sum(axis=0), 1e-300)
+        self.scales = np.sqrt(((y - own * slope) ** 2).sum(axis=0) / (rows - 2))
+        self.scales = np.maximum(self.scales, 1e-9 * np.abs(self.y_mean) + 1e-150)
+        self.prior_mean = np.eye(x.shape[1], count) * persistent
+        self.prior_spread = 1 / np.outer(np.arange(1, x.shape[1] // count + 1), self.scales).ravel()
+        x, y = x * self.prior_spread, (y - x @ self.prior_mean) / self.scales
+        roots, self.vectors = np.linalg.eigh(x.T @ x)
+        self.roots, self.cross = np.maximum(roots, 0), self.vectors.T @ x.T @ y
+        self.total, self.freedom = np.eye(count) + y.T @ y, rows + count + 1
+
+    def log_evidence(self, tightness: float) -> float:
+        """The log marginal likelihood, up to a constant."""
+        complexity = len(self.total) * np.log1p(tightness**2 * self.roots).sum()
+        return (
+            -float(complexity + self.freedom * np.linalg.slogdet(self._scatter(tightness))[1]) / 2
+        )
+
+    def posterior_mean(self, tightness: float) -> Equations:
+        shift = self.vectors @ self._shrunk(tightness) * np.outer(self.prior_spread, self.scales)
+        slopes = self.prior_mean + shift
+        covariance = self._scatter(tightness) / (self.freedom - len(self.total) - 1)
+        covariance *= np.outer(self.scales, self.scales)
+        return Equations(self.y_mean - self.x_mean @ slopes, slopes, covariance)
+
+    def _shrunk(self, tightness: float) -> Floats:
+        return self.cross / (self.roots + tightness**-2)[:, None]
+
+    def _scatter(self, tightness: float) -> Floats:
+        return self.total - self.cross.T @ self._shrunk(tightness)

@@ -1,0 +1,1 @@
+"""The parts of a live forecast, as tables and sentences."""

@@ -1,0 +1,46 @@
+"""How one model's nowcast got where it is: its path, and the news."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from vintagecast.backtesting import live
+from vintagecast.backtesting.news import news
+from vintagecast.backtesting.plan import Plan
+from vintagecast.backtesting.runner import walk
+from vintagecast.core.archive import Archive
+from vintagecast.core.findings import Findings
+from vintagecast.core.forecasts import Forecasts
+from vintagecast.core.periods import iso
+from vintagecast.errors import FitError
+from vintagecast.parallel import Workers
+
+
+def nowcast_path(archive: Archive, plan: Plan, now: pd.Series, workers: Workers) -> pd.DataFrame:
+    """Earlier forecasts of the period of the row `now`, by its source and by the rivals."""
+    source, entity = now["source"], now["entity"]
+    days = live.path_days(archive, plan.target, entity)
+    origins = {entity: np.append(days[:-1], now["origin"])}
+    lone = replace(plan, models={source: plan.models[source]}, origins=origins, explain=False)
+    observed = archive.panel(plan.target)[entity].last_observed(days[:1])[0]
+    steps = max(int(now["period"] - observed), 1)
+    made = walk(archive, replace(lone, steps=steps, record=0), workers).forecasts
+    both = Forecasts.join(filter(None, [made, plan.rivals]))
+    rows = both.table
+    wanted = (rows["period"] == now["period"]) & (rows["entity"] == entity)
+    path = both.where(wanted & (rows["origin"] >= days[0])).to_frame()
+    return path[["source", "entity", "origin", "period", "value"]]
+
+
+def add_news(findings: Findings, archive: Archive, plan: Plan, now: pd.Series, since: int) -> None:
+    source, entity = now["source"], now["entity"]
+    try:
+        with np.errstate(all="ignore"):
+            found = news(archive, plan, source, entity, since, int(now["origin"]))
+    except FitError as error:
+        findings.notes.append(f"The change since {iso(since)} cannot be explained: {error}.")
+        return
+    place = {"source": source, "entity": entity, "since": iso(since), "origin": iso(now["origin"])}
+    ends = {"forecast_before": found.before, "forecast_after": found.after}
+    findings.tables["news"] = found.effects.assign(**place, **ends)[[*place, *found.effects, *ends]]

@@ -1,0 +1,80 @@
+"""The forecast itself, and what follows from it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from vintagecast.backtesting import outlook
+from vintagecast.backtesting.plan import Plan
+from vintagecast.core import quantiles
+from vintagecast.core.archive import Archive
+from vintagecast.core.arrays import Floats
+from vintagecast.core.forecasts import Forecasts
+from vintagecast.core.outturns import outturns
+from vintagecast.core.snapshot import Series
+
+_COLUMNS = ["source", "series", "entity", "origin", "period", "horizon", "steps", "value", "actual"]
+_PERIODS_SHOWN = {1: 12, 4: 16, 12: 30}
+
+
+@dataclass(frozen=True, eq=False)
+class Outlook:
+    """`archive` ends on the day of the forecast. `earlier` holds the sources' track records."""
+
+    archive: Archive
+    plan: Plan
+    live: Forecasts
+    earlier: Forecasts
+
+    def series(self, entity: str) -> Series:
+        series = self.archive.panel(self.plan.target)[entity].latest()
+        assert series
+        return series
+
+    def forecasts(self) -> pd.DataFrame:
+        """`probability_of_fall` is the chance of an outturn below `fall_below`."""
+        table = self.live.to_frame()
+        table = table.reindex(columns=[*_COLUMNS, *quantiles.COLUMNS, "unit", "conditional"])
+        lines = {
+            entity: outlook.line_of_a_fall(self.series(entity), self.plan.transform)
+            for entity in table["entity"].unique()
+        }
+        below, known = table["entity"].map(lines), table[list(quantiles.COLUMNS)].to_numpy()
+        chances = list(map(outlook.chance_below, below, known))
+        table = table.assign(probability_of_fall=chances, fall_below=below)
+        return table.astype({"steps": int})
+
+    def annual(self) -> pd.DataFrame:
+        steps, rows = np.arange(1, self.plan.steps + 1), []
+        earlier = self.earlier.table.groupby(["source", "entity"]).indices
+        for (source, entity), live in self.live.table.groupby(["source", "entity"], sort=False):
+            path = live.set_index("steps")["value"].reindex(steps).to_numpy()
+            errors = self._errors(
+                self.earlier.table.iloc[earlier.get((source, entity), [])], entity
+            )
+            years = outlook.by_year(self.series(entity), self.plan.transform, path, errors)
+            rows += [{"source": source, "entity": entity, **row} for row in years]
+        return pd.DataFrame(rows)
+
+    def history(self) -> pd.DataFrame:
+        """The latest periods as now published."""
+        frames = []
+        for entity in self.live.table["entity"].unique():
+            series = self.series(entity).transformed(self.plan.transform)
+            series = series.since(series.end + 1 - _PERIODS_SHOWN[series.frequency.per_year])
+            periods = series.frequency.labels(series.periods)
+            frames.append(
+                pd.DataFrame({"entity": entity, "period": periods, "value": series.values})
+            )
+        return pd.concat(frames, ignore_index=True)
+
+    def _errors(self, made: pd.DataFrame, entity: str) -> Floats:
+        """`[origin, step]`, against the first release."""
+        first = outturns(self.archive.panel(self.plan.target)[entity], self.plan.transform)
+        origins, row = np.unique(made["origin"], return_inverse=True)
+        errors = np.full((len(origins), self.plan.steps), np.nan)
+        errors[row, made["steps"].to_numpy(int) - 1] = (
+            first.at(made["period"].to_numpy()) - made["value"]
+        )
+        return errors
