@@ -21,7 +21,7 @@ def fit(rows: int) -> str:
     """Train one ensemble, and say how much work that was, as the peer's script takes it."""
     random = np.random.default_rng(rows)
     x = random.normal(size=(rows, 10))
-    y = x[:, :1] + np.roll(x[:, 1:2], 2) + random.normal(size=(rows, 1))
+    y = x[:, 0] + np.roll(x[:, 1], 2) + random.normal(size=rows)
     ensemble = train(x, y, Settings(rounds=ROUNDS, patience=ROUNDS), gap=0, seed=0)
     ensemble.predict(x[-1:])
     return f"{rows}:{ROUNDS}:{ensemble.rounds}"

@@ -12,16 +12,16 @@ MEMBERS, UPDATES, BATCH, LAGS, INPUTS = 5, 10, 32, 8, 10
 
 
 class Network(torch.nn.Module):
-    def __init__(self, inputs=INPUTS, units=30, dense=10, outputs=1):
+    def __init__(self, inputs=INPUTS, units=30, dense=10):
         super().__init__()
         self.first = torch.nn.LSTM(inputs, units, batch_first=True)
         self.between = torch.nn.Linear(units, dense)
         self.last = torch.nn.LSTM(dense, 1, batch_first=True)
-        self.output = torch.nn.Linear(1, outputs)
+        self.output = torch.nn.Linear(1, 1)
 
     def forward(self, windows, kept):
         passed = self.between(self.first(windows)[0] * kept[:, None, :-1]).relu()
-        return self.output(self.last(passed)[0][:, -1] * kept[:, -1:])
+        return self.output(self.last(passed)[0][:, -1] * kept[:, -1:])[:, 0]
 
 
 def update(network, optimiser, windows, kept, y):
@@ -43,7 +43,7 @@ def train(windows, y, rounds, held_out=None):
 
 
 def fit(rows, rounds, refit):
-    windows, y, split = torch.randn(rows, LAGS, INPUTS), torch.randn(rows, 1), 3 * rows // 4
+    windows, y, split = torch.randn(rows, LAGS, INPUTS), torch.randn(rows), 3 * rows // 4
     for _ in range(MEMBERS):
         train(windows[:split], y[:split], rounds, windows[split:])
         train(windows, y, refit)

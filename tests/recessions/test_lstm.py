@@ -29,13 +29,11 @@ def test_outputs_and_training_agree_with_pytorch():
     from vintagecast.models.neural import network
 
     stored = json.loads((Path(__file__).parents[1] / "reference" / "lstm.json").read_text())
-    shape = jax.tree.structure(network.initial(1, (2, 3, 2, 2), np.random.default_rng(0)))
+    shape = jax.tree.structure(network.initial(1, (2, 3, 2), np.random.default_rng(0)))
     networks = jax.tree.unflatten(shape, [np.float32([w]) for w in stored["weights"].values()])
     batches = tuple(np.float32([part]) for part in stored["batches"])
     windows = batches[0][0, 0]
-    trained, _ = network.learn(
-        (networks, network.start(networks)), batches, np.zeros(2), binary=False
-    )
+    trained, _ = network.learn((networks, network.start(networks)), batches, 0.0, binary=False)
     np.testing.assert_allclose(network.outputs(networks, windows)[0], stored["before"], atol=1e-6)
     np.testing.assert_allclose(network.outputs(trained, windows)[0], stored["after"], atol=1e-6)
     assert np.abs(np.subtract(stored["before"], stored["after"])).min() > 1e-3
@@ -44,8 +42,8 @@ def test_outputs_and_training_agree_with_pytorch():
 @with_jax
 def test_it_remembers_an_earlier_row_and_stops_early_on_noise():
     random = np.random.default_rng(0)
-    x, noise = random.normal(size=(500, 2)), random.normal(size=(500, 1))
-    y = np.roll(x[:, :1], 2) + 0.2 * noise
+    x, noise = random.normal(size=(500, 2)), random.normal(size=500)
+    y = np.roll(x[:, 0], 2) + 0.2 * noise
     settings = Settings(members=2, rounds=25)
     learned = train(x[:400], y[:400], settings, gap=0, seed=0)
     assert np.sqrt(np.mean((learned.predict(x) - y)[400:] ** 2)) < 0.5

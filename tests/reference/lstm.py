@@ -11,11 +11,11 @@ sys.path.insert(0, str(HERE.parents[1] / "benchmarks" / "peers"))
 from lstm_torch import Network, update  # noqa: E402
 
 torch.manual_seed(0)
-network = Network(inputs=2, units=3, dense=2, outputs=2)
+network = Network(inputs=2, units=3, dense=2)
 for layer in (network.first, network.last):  # PyTorch has two biases where one would do.
     layer.bias_hh_l0.detach().zero_()
     layer.bias_hh_l0.requires_grad = False
-windows, y = torch.randn(4, 3, 5, 2), torch.randn(4, 3, 2)
+windows, y = torch.randn(4, 3, 5, 2), torch.randn(4, 3)
 kept = torch.nn.functional.dropout(torch.ones(4, 3, 4), 0.2)
 stored = {name: one.tolist() for name, one in network.named_parameters() if one.requires_grad}
 stored = {"weights": stored, "batches": [windows.tolist(), kept.tolist(), y.tolist()]}

@@ -1,19 +1,20 @@
-"""An ensemble of LSTM networks that forecasts every step at once."""
+"""An ensemble of LSTM networks for each step."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import NormalDist
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 from msgspec import Meta
 
 from vintagecast.core.arrays import Floats
 from vintagecast.core.quantiles import LEVELS
-from vintagecast.core.snapshot import Snapshot
-from vintagecast.core.transforms import Transform
+from vintagecast.core.snapshot import Series, Snapshot
 from vintagecast.errors import FitError
-from vintagecast.models.base import Fitted, Model, Prediction, Request
-from vintagecast.models.design.recipe import Design, Layout, Recipe, alignments
+from vintagecast.models.base import Fitted, Model, Prediction, Record, Request
+from vintagecast.models.design.direct import designs
+from vintagecast.models.design.recipe import Layout, Recipe
 from vintagecast.models.leading import Roles, find_roles, leading_features
 from vintagecast.models.neural.ensemble import INPUT_BLOCK, Ensemble, Settings, train
 from vintagecast.models.trees.ensemble import Scale
@@ -38,39 +39,48 @@ class Lstm(Settings, Model):
             raise FitError("no leading indicator had been published; give some, or features=all")
         # A raw predictor's first column can be a running period, so the last full one joins it.
         layout = Layout(lags=1 if roles else 2, own_lags=2)
-        design = Design.learn(seen, request, layout, alignments(seen, request, request.steps))
-        x = design.x[design.usable]
-        y = np.column_stack([design.outcomes(step + 1) for step in range(request.steps)])
-        own = sum(column.series == request.target for column in design.recipe.columns)
-        projection = _projection(x, own, self.inputs)
-        ensemble = train(
-            x @ projection, y[design.usable], self, gap=request.steps - 1, seed=request.seed
-        )
-        return _LstmFit(design.recipe, roles, projection, ensemble)
+        steps = []
+        for step, design in designs(seen, request, layout):
+            x, y = design.x[design.usable], design.outcomes(step)[design.usable]
+            own = sum(column.series == request.target for column in design.recipe.columns)
+            projection = _projection(x, own, self.inputs)
+            ensemble = train(x @ projection, y, self, gap=step - 1, seed=request.seed)
+            steps.append(_Step(design.recipe, projection, ensemble))
+        return _LstmFit(request, roles, steps)
+
+
+class _Step(NamedTuple):
+    recipe: Recipe
+    projection: Floats
+    ensemble: Ensemble
+
+    def predict(self, snapshot: Snapshot, target: Series) -> Floats:
+        first = max(target.end - self.ensemble.settings.lags + 1, target.start)
+        x = self.recipe.treated(self.recipe.raw(snapshot, target, first)) @ self.projection
+        return self.ensemble.predict(x)[-1] + self.recipe.anchors(target.values)[-1]
 
 
 @dataclass(frozen=True, eq=False)
 class _LstmFit:
-    recipe: Recipe
+    request: Request
     roles: Roles | None
-    projection: Floats
-    ensemble: Ensemble
+    steps: Sequence[_Step]
 
     def predict(self, snapshot: Snapshot) -> Prediction:
-        recipe, request = self.recipe, self.recipe.request
-        target = request.full_history(snapshot)
-        first = max(target.end - self.ensemble.settings.lags + 1, target.start)
-        x = recipe.treated(recipe.raw(_seen(snapshot, request, self.roles), target, first))
-        path = self.ensemble.predict(x @ self.projection)[-1] + recipe.anchors(target.values)[-1]
-        quantiles = path[:, None] + np.outer(self.ensemble.spread, _DEVIATES)
-        if not (
-            request.explain and (request.transform.is_rate or request.transform is Transform.DIFF)
-        ):
+        request = self.request
+        seen, target = _seen(snapshot, request, self.roles), request.full_history(snapshot)
+        path = np.array([step.predict(seen, target) for step in self.steps])
+        spread = [step.ensemble.spread for step in self.steps]
+        quantiles = path[:, None] + np.outer(spread, _DEVIATES)
+        if not (request.explain and request.transform.reach(target.frequency)):
             return Prediction(path, quantiles)
-        chances = self.ensemble.chance_below_zero(path)
-        contraction = [
-            {"period": target.frequency.label(target.end + step), "steps": step, "probability": p}
-            for step, p in enumerate(chances.tolist(), 1)
+        contraction: list[Record] = [
+            {
+                "period": target.frequency.label(target.end + ahead),
+                "steps": ahead,
+                "probability": float(step.ensemble.chance_below_zero(path[ahead - 1])),
+            }
+            for ahead, step in enumerate(self.steps, 1)
         ]
         return Prediction(path, quantiles, {"contraction": contraction})
 

@@ -84,14 +84,20 @@ class Lstm(Settings, Learner):
     """A fall in a given period follows from the growth path; other events are learned as labels."""
 
     def learn(self, sample: Sample, seed: int) -> Predictor:
-        x, gap = sample.treated(sample.rows), (sample.event.within or sample.event.steps) - 1
+        x = sample.treated(sample.rows)
+
+        def from_growth(growth: Floats, gap: int) -> Predictor:
+            usual = np.where(OutlierRule.learn(growth).flags(growth), np.nan, growth)
+            ensemble = train(x, usual, self, gap=gap, seed=seed)
+            return lambda rows: ensemble.chance_below_zero(ensemble.predict(rows))
+
+        fits: list[Predictor]
         if sample.growth is None:
-            ensemble = train(x, sample.labels, self, gap=gap, seed=seed, binary=True)
-            return lambda rows: ensemble.predict(sample.treated(rows))
-        outliers = OutlierRule.learn(sample.growth[:, 0])
-        growth = np.where(outliers.flags(sample.growth.T).T, np.nan, sample.growth)
-        ensemble = train(x, growth, self, gap=gap, seed=seed)
-        return lambda rows: ensemble.chance_below_zero(ensemble.predict(sample.treated(rows)))
+            gap = sample.event.window - 1
+            fits = [train(x, sample.labels[:, 0], self, gap=gap, seed=seed, binary=True).predict]
+        else:
+            fits = [from_growth(growth, gap) for gap, growth in enumerate(sample.growth.T)]
+        return lambda rows: np.column_stack([one(sample.treated(rows)) for one in fits])
 
 
 def _each_output(

@@ -52,20 +52,23 @@ class Settings:
 
 @dataclass(frozen=True, eq=False)
 class Ensemble:
-    """Trained networks. `spread` is each output's root mean squared error on held-out rows."""
+    """Outputs are `centre` plus `scale` times a network's: log odds if `binary`.
+
+    `spread` is the root mean squared error on held-out rows, after the best number of `rounds`.
+    """
 
     settings: Settings
-    binary: bool
     inputs: Scale
-    targets: Scale
-    offset: Floats
+    binary: bool
+    centre: float
+    scale: float
     networks: Any = None
-    spread: Any = None
+    spread: float = np.nan
     rounds: int = 0
 
     def predict(self, x: Floats) -> Floats:
-        """`[row, output]`: the members' mean, from the window that ends at each row."""
-        return self._mean(self.windows(x))
+        """The members' mean, from the window that ends at each row."""
+        return self.mean_of(self.windows(x))
 
     def chance_below_zero(self, predicted: Floats) -> Floats:
         """From a normal distribution around each prediction, with the held-out spread."""
@@ -79,59 +82,48 @@ class Ensemble:
         padded = np.pad(bounded.astype(np.float32), padding)
         return sliding_window_view(padded, self.settings.lags, axis=0).swapaxes(1, 2)
 
-    def _mean(self, windows: Floats) -> Floats:
+    def mean_of(self, windows: Floats) -> Floats:
         from vintagecast.models.neural.network import outputs
 
         padded = np.pad(windows, ((0, -len(windows) % BATCH), (0, 0), (0, 0)))
         parts = [outputs(self.networks, part) for part in np.split(padded, len(padded) // BATCH)]
-        raw = np.concatenate(parts, axis=1, dtype=float)[:, : len(windows)] + self.offset
-        if self.binary:
-            return (0.5 + np.tanh(raw / 2) / 2).mean(axis=0)
-        return raw.mean(axis=0) * self.targets.spread + self.targets.centre
+        raw = self.centre + self.scale * np.hstack(parts, dtype=float)[:, : len(windows)]
+        return (0.5 + np.tanh(raw / 2) / 2 if self.binary else raw).mean(axis=0)
 
 
 def train(
     x: Floats, y: Floats, settings: Settings, *, gap: int, seed: int, binary: bool = False
 ) -> Ensemble:
-    """Learn `y[row, output]` (NaN where unknown) from consecutive rows `x` without gaps.
+    """Learn `y` (NaN where unknown) from consecutive rows `x` without gaps.
 
     The number of rounds is chosen on the latest rows, `gap` after the last one trained on.
     The same networks then start again on every row, for that many rounds.
     """
-    rows = np.flatnonzero(~np.isnan(y).all(axis=1))
-    early, late = _split(rows, y, gap, binary)
-    blank = _untrained(x, y, settings, binary)
-    windows = blank.windows(x)
-    rounds, errors, least = 1, np.full(y.shape[1], np.nan), np.inf
-    for count, trained in enumerate(_training(blank, windows, y, early, seed), 1):
-        squared = np.nanmean((trained._mean(windows[late]) - y[late]) ** 2, axis=0)
-        if (loss := np.mean(squared / blank.targets.spread**2)) < least:
-            rounds, errors, least = count, squared, loss
-        if count in (settings.rounds, rounds + settings.patience):
+    rows = np.flatnonzero(~np.isnan(y))
+    early, late = _split(rows, np.flatnonzero(y == 1) if binary else rows, gap)
+    if binary:
+        centre, scale = np.log(((y == 1).sum() + 0.5) / ((y == 0).sum() + 0.5)), 1.0
+    else:
+        centre, scale = y[rows].mean(), y[rows].std() or 1.0
+    blank = Ensemble(settings, Scale.of(x), binary, float(centre), float(scale))
+    windows, errors = blank.windows(x), []
+    for trained in islice(_training(blank, windows, y, early, seed), settings.rounds):
+        errors.append(np.mean((trained.mean_of(windows[late]) - y[late]) ** 2))
+        if len(errors) - np.argmin(errors) > settings.patience:
             break
-    final = next(islice(_training(blank, windows, y, rows, seed), rounds - 1, None))
-    return replace(final, spread=np.sqrt(errors), rounds=rounds)
+    best = int(np.argmin(errors))
+    final = next(islice(_training(blank, windows, y, rows, seed), best, None))
+    return replace(final, spread=float(np.sqrt(errors[best])), rounds=best + 1)
 
 
-def _split(rows: Ints, y: Floats, gap: int, binary: bool) -> tuple[Ints, Ints]:
+def _split(rows: Ints, events: Ints, gap: int) -> tuple[Ints, Ints]:
     """Hold out the last quarter of the rows, or more if needed to hold a quarter of the events."""
-    complete = rows[~np.isnan(y[rows]).any(axis=1)]
-    events = rows[(y[rows] == 1).any(axis=1)] if binary else complete
-    starts = (part[int(len(part) * (1 - _HELD_OUT))] for part in (complete, events) if len(part))
+    starts = (part[int(len(part) * (1 - _HELD_OUT))] for part in (rows, events) if len(part))
     start = min(starts, default=0)
     early = rows[rows < start - gap]
-    if len(early) < _FEWEST_TRAINING_ROWS or not len(complete):
-        raise FitError(f"too short a history: {len(rows)} rows leave too few to train a network")
+    if len(early) < _FEWEST_TRAINING_ROWS:
+        raise FitError(f"too short a history: {len(early)} rows are too few to train a network")
     return early, rows[rows >= start]
-
-
-def _untrained(x: Floats, y: Floats, settings: Settings, binary: bool) -> Ensemble:
-    """Outputs start from the mean of a number, and from the log odds of an event."""
-    zeros = np.zeros(y.shape[1])
-    if not binary:
-        return Ensemble(settings, binary, Scale.of(x), Scale.of(y[~np.isnan(y).any(axis=1)]), zeros)
-    odds = ((y == 1).sum(axis=0) + 0.5) / ((y == 0).sum(axis=0) + 0.5)
-    return Ensemble(settings, binary, Scale.of(x), Scale(zeros, zeros + 1), np.log(odds))
 
 
 def _training(
@@ -141,19 +133,13 @@ def _training(
     from vintagecast.models.neural import network
 
     settings, random = blank.settings, np.random.default_rng(seed)
-    sizes = (windows.shape[2], settings.units, settings.dense, y.shape[1])
+    sizes = (windows.shape[2], settings.units, settings.dense)
     networks = network.initial(settings.members, sizes, random)
     state = networks, network.start(networks)
-    scaled = blank.targets.apply(y).astype(np.float32)
+    wanted, offset = (y, blank.centre) if blank.binary else ((y - blank.centre) / blank.scale, 0.0)
     while True:
-        drawn, kept = draw_round(rows, settings, random)
-        batches = windows[drawn], kept, scaled[drawn]
-        state = network.learn(state, batches, blank.offset, binary=blank.binary)
+        drawn = random.choice(rows, (settings.members, UPDATES, BATCH))
+        kept = random.random((*drawn.shape, settings.units + 1), np.float32) >= settings.dropout
+        batches = windows[drawn], kept / np.float32(1 - settings.dropout), wanted[drawn]
+        state = network.learn(state, batches, offset, binary=blank.binary)
         yield replace(blank, networks=state[0])
-
-
-def draw_round(rows: Ints, settings: Settings, random: np.random.Generator) -> tuple[Ints, Floats]:
-    """Rows `[member, update, place]`, and for each the dropout factor of every LSTM unit."""
-    drawn = random.choice(rows, (settings.members, UPDATES, BATCH))
-    kept = random.random((*drawn.shape, settings.units + 1), np.float32) >= settings.dropout
-    return drawn, kept / np.float32(1 - settings.dropout)

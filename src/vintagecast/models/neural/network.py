@@ -28,12 +28,12 @@ class Network(eqx.Module):
     last: eqx.nn.LSTMCell
     output: eqx.nn.Linear
 
-    def __init__(self, inputs: int, units: int, dense: int, outputs: int) -> None:
+    def __init__(self, inputs: int, units: int, dense: int) -> None:
         key = jax.random.key(0)
         self.first = eqx.nn.LSTMCell(inputs, units, key=key)
         self.between = eqx.nn.Linear(units, dense, key=key) if dense else None
         self.last = eqx.nn.LSTMCell(dense or units, 1, key=key)
-        self.output = eqx.nn.Linear(1, outputs, key=key)
+        self.output = eqx.nn.Linear(1, 1, key=key)
 
     def __call__(self, window: jax.Array, kept: jax.Array) -> jax.Array:
         """`kept` is the dropout factor of each unit of the two LSTM layers."""
@@ -47,10 +47,10 @@ class Network(eqx.Module):
 
         start = tuple((jnp.zeros(cell.hidden_size),) * 2 for cell in (self.first, self.last))
         (_, (state, _)), _ = jax.lax.scan(advance, start, window)
-        return self.output(state * kept[-1])
+        return self.output(state * kept[-1])[0]
 
 
-def initial(members: int, sizes: tuple[int, int, int, int], random: np.random.Generator) -> Network:
+def initial(members: int, sizes: tuple[int, int, int], random: np.random.Generator) -> Network:
     """Networks stacked along a first axis, with Glorot's weights and no biases."""
 
     def draw(leaf: Any) -> Floats:
@@ -67,13 +67,12 @@ start = jax.jit(jax.vmap(_OPTIMISER.init))
 
 
 @partial(jax.jit, static_argnames="binary")
-def learn(state: Any, batches: Any, offset: Floats, *, binary: bool) -> Any:
+def learn(state: Any, batches: Any, offset: float, *, binary: bool) -> Any:
     """One Adam update of (networks, moments) for each of `batches[member, update]`."""
     penalty = optax.sigmoid_binary_cross_entropy if binary else optax.squared_error
 
     def loss(network: Network, windows: jax.Array, kept: jax.Array, y: jax.Array) -> jax.Array:
-        losses = penalty(jax.vmap(network)(windows, kept) + offset, jnp.nan_to_num(y))
-        return jnp.where(jnp.isnan(y), 0, losses).mean()
+        return penalty(jax.vmap(network)(windows, kept) + offset, y).mean()
 
     def update(state: Any, batch: Any) -> tuple[Any, None]:
         changes, moments = _OPTIMISER.update(jax.grad(loss)(state[0], *batch), state[1])
@@ -84,6 +83,6 @@ def learn(state: Any, batches: Any, offset: Floats, *, binary: bool) -> Any:
 
 @jax.jit
 def outputs(networks: Network, windows: Floats) -> jax.Array:
-    """`[member, window, output]`, without dropout."""
+    """`[member, window]`, without dropout."""
     kept = jnp.ones(networks.first.hidden_size + 1)
     return jax.vmap(lambda network: jax.vmap(network, (0, None))(windows, kept))(networks)
