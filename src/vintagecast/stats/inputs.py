@@ -25,7 +25,10 @@ def paired(*vectors: ArrayLike, periods: ArrayLike | None = None) -> tuple[list[
             f"The vectors have different lengths ({', '.join(map(str, lengths))}). "
             "Give the same periods in each, or pandas series indexed by date."
         )
-    held = np.flatnonzero(~np.isnan(arrays).any(axis=0))
+    missing = np.isnan(arrays).any(axis=0)
+    if not missing.any() and (times[1:] >= times[:-1]).all():
+        return arrays, times
+    held = np.flatnonzero(~missing)
     held = held[np.argsort(times[held], kind="stable")]
     return [array[held] for array in arrays], times[held]
 

@@ -150,7 +150,7 @@ def observe(
     arrays, times = paired(*vectors, periods=periods)
     if np.isinf(arrays).any():
         raise NotApplicable("not tested: a value is infinite", len(times))
-    gaps = np.diff(times, prepend=times[:1])
+    gaps = times - np.concatenate([times[:1], times[:-1]])
     spacings = np.sort(gaps[gaps > 0])
     spacing = spacings[(len(spacings) - 1) // 2] if len(spacings) else 1
     return Sample(np.cumsum(gaps > 0), ceil(steps / spacing), method), arrays
