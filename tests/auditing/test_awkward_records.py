@@ -77,6 +77,25 @@ def test_odd_records_get_a_report(audit, small, change, tmp_path):
     assert "How far to trust" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.needs("distributed")
+def test_a_cluster_gives_the_same_bootstrap(audit, small):
+    from distributed import LocalCluster
+
+    options = {"predictors": small.predictors, "draws": 20}
+    local = {"n_workers": 1, "processes": False, "protocol": "tcp", "host": "127.0.0.1"}
+    with LocalCluster(dashboard_address="127.0.0.1:0", **local) as cluster:
+        remote = audit(small, cluster=cluster.scheduler_address, **options)
+    pd.testing.assert_frame_equal(remote.weights, audit(small, **options).weights, check_exact=True)
+
+
+def test_one_wild_forecast_does_not_decide_the_advice(audit):
+    good = world(efficient=True, horizons=1)
+    wild = good.forecasts.assign(value=good.forecasts["value"].mask(lambda v: v.index == 50, 300))
+    result = audit(replace(good, forecasts=wild))
+    assert result.tests.query("test == 'copas' and sample == 'full'")["estimate"].item() < 0.1
+    assert result.trust["slope"].item() == pytest.approx(1, abs=0.05)
+
+
 def test_one_quarterly_series_through_the_command_line(cli, tmp_path):
     random = np.random.default_rng(0)
     periods = pd.period_range("1990Q1", periods=120, freq="Q")

@@ -59,7 +59,10 @@ def audit(evidence: Evidence, settings: Settings) -> Findings:
     }
     notes = [*supplied.notes, *slope_notes, *_notes(supplied, source, record, forecasts)]
     if board.dominant:
-        notes.append(f"A few periods dominate the errors, so the null model is tested {calm}.")
+        notes.append(
+            f"A few periods dominate the errors, so the null model is tested {calm}. "
+            "--clip would limit their pull on the other figures."
+        )
     if evidence.predictors and settings.draws:
         rows = _outcomes(supplied, source, record, settings.compound)
         found, faults = weigh(rows, [*own_past, *given], settings)
@@ -112,22 +115,28 @@ def _with_rivals(
 
 
 def _slopes(evidence: Evidence, pairs: Pairs, settings: Settings) -> tuple[pd.DataFrame, list[str]]:
+    """Where the user excludes nothing, the slopes are given again without outlying forecasts."""
     scoring, limit, trim = settings.scoring, settings.slope_max_error, settings.slope_trim
     notes = []
     if limit or trim:
-        pairs = pair(
-            evidence.forecasts, evidence.actuals, replace(scoring, clip=None, max_error=None)
-        )
+        unclipped = replace(scoring, clip=None, max_error=None)
+        pairs = pair(evidence.forecasts, evidence.actuals, unclipped)
         rules = [f"errors above {limit:g}"] if limit else []
         rules += [f"the largest {trim:g}% of cumulative errors"] if trim else []
         notes.append(f"The Copas slopes use unclipped values and leave out only {joined(rules)}.")
-    samples = {
-        "copas": slopes.without_errors_above(pairs, limit),
-        "copas_cumulative": slopes.without_largest_errors(
-            slopes.cumulated(pairs, settings.compound), trim
-        ),
-    }
-    tables = [slopes.slope_tests(sample, scoring, name) for name, sample in samples.items()]
+    paths = slopes.without_largest_errors(slopes.cumulated(pairs, settings.compound), trim)
+    tables = [
+        slopes.slope_tests(slopes.without_errors_above(pairs, limit), scoring, "copas"),
+        slopes.slope_tests(paths, scoring, "copas_cumulative"),
+    ]
+    usual = slopes.without_outlying_forecasts(pairs)
+    outlying = len(pairs.scored) - len(usual.scored)
+    if outlying and not (limit or trim or scoring.clip or scoring.max_error):
+        tables.append(slopes.slope_tests(usual, scoring, "copas").assign(sample="without outliers"))
+        notes.append(
+            f"The conclusions' slopes leave out {counted(outlying, 'outlying forecast')}, which "
+            "could decide them alone. The tests give the full sample too."
+        )
     return pd.concat(tables, ignore_index=True), notes
 
 

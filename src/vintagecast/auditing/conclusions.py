@@ -63,7 +63,7 @@ def _overfitting(source: str, trust: pd.DataFrame) -> Iterator[str]:
         )
         groups = trust[(trust["group"] != ALL) & (trust["horizon"] == worst["horizon"].item())]
         if len(groups := groups.dropna(subset="slope").sort_values("slope")) > 1:
-            slopes = joined(f"{row.slope:.2f} for {row.group}" for row in groups.itertuples())
+            slopes = joined(f"{row.slope:z.2f} for {row.group}" for row in groups.itertuples())
             yield f"By group, that slope is {slopes}."
 
 

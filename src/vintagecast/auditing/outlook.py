@@ -11,6 +11,7 @@ from vintagecast.auditing.predictors import Predictor
 from vintagecast.auditing.record import Record
 from vintagecast.core.archive import Archive
 from vintagecast.core.arrays import Floats, Ints
+from vintagecast.core.names import match_name
 from vintagecast.sources.publishers.weo_subjects import SUBJECTS
 
 GROWTH, INFLATION = "NGDP_RPCH", "PCPIPCH"
@@ -111,7 +112,10 @@ def outlook_predictors(
         panels[code] = Panel(histories, entities, seen[seen["series"] == name])
 
     origins = record.occasions["origin"].to_numpy()
+    is_inflation = match_name(record.rows["series"].iloc[0], [INFLATION])
     for name, formula, in_contest in _FORMULAS:
+        if is_inflation and name.startswith("Inflation"):  # The target's own past holds it.
+            continue
         values, known_on = _evaluate(formula, _Reader(panels, record, 0))
         real_time = values if in_contest else None
         is_current, realised = name.endswith(", t"), np.isfinite(values) & (known_on > origins)

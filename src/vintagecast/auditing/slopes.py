@@ -13,7 +13,8 @@ from vintagecast.evaluation.pairing import Pairs
 from vintagecast.evaluation.roles import Roles, roles_of
 from vintagecast.evaluation.settings import Scoring
 from vintagecast.evaluation.verdicts import tests_table, timing
-from vintagecast.stats import TestResult, least_squares
+from vintagecast.models.design.outliers import fences
+from vintagecast.stats import TestResult, least_squares, predictability
 from vintagecast.stats.least_squares import LeastSquares
 from vintagecast.stats.result import NotApplicable, explained
 from vintagecast.stats.sample import ROUNDING, Estimate, observe
@@ -72,6 +73,16 @@ def without_largest_errors(pairs: Pairs, percent: float | None) -> Pairs:
     return replace(pairs, table=rows[_errors(rows) <= limits])
 
 
+def without_outlying_forecasts(pairs: Pairs) -> Pairs:
+    """Choosing by the forecast, and not by the error, leaves the slope unbiased."""
+    rows = pairs.scored
+    values, kept = rows[["value"]].to_numpy(), np.ones(len(rows), dtype=bool)
+    for index in rows.groupby(["source", "round", "horizon"]).indices.values():
+        low, _, high = fences(values[index])
+        kept[index] = ((low <= values[index]) & (values[index] <= high))[:, 0]
+    return replace(pairs, table=rows[kept])
+
+
 def _errors(rows: pd.DataFrame) -> pd.Series:
     return (rows["actual"] - rows["value"]).abs()
 
@@ -96,10 +107,12 @@ def _copas(rows: Rows, scoring: Scoring, dependent: bool) -> TestResult:
         method = "clustered by entity and by period"
         estimate = Estimate(slope, _two_way_error(fit, rows), clusters - 1, sample.n, method)
     else:
-        sample.require(slope)
-        errors = actual - forecast  # The residuals under the null, which keep the test's size.
-        scores = replace(fit, residuals=errors - errors.mean()).influence[:, 1:]
-        estimate = sample.estimate(slope, sample.variance(scores - scores.mean())[0, 0])
+        link = predictability(
+            rows["actual"] - rows["value"], rows["value"], **timing(scoring, rows)
+        )
+        if np.isnan(link.p_value):
+            raise NotApplicable(link.verdict, sample.n, slope)
+        estimate = Estimate(slope, link.estimate / link.statistic, sample.dof, link.n, link.method)
     return estimate.judge(
         null=1,
         none="no significant overfitting",

@@ -24,7 +24,7 @@ _ADVICE = {
 def trust_table(
     source: str, accuracy: pd.DataFrame, tests: pd.DataFrame, contests: pd.DataFrame, calm: str
 ) -> pd.DataFrame:
-    """The slope is judged by its robust test, adjusted for the number of horizons (Holm).
+    """The slope is that of the last sample tested, judged by its robust test with Holm's p-value.
 
     The null model is tested on the sample `calm`: a crisis that dwarfs all other errors would
     hide even a large lead.
@@ -32,7 +32,7 @@ def trust_table(
 
     def rows_of(table: pd.DataFrame, **wanted: str) -> pd.DataFrame:
         chosen = (table[list(wanted)] == pd.Series(wanted)).all(axis=1)
-        return table[chosen].set_index(_KEY)
+        return table[chosen].drop_duplicates(_KEY, keep="last").set_index(_KEY)
 
     own = rows_of(accuracy, source=source, sample=FULL)
     copas, robust = (rows_of(tests, source=source, test=n) for n in ("copas", "copas_robust"))

@@ -26,7 +26,10 @@ def entity_views(pairs: Pairs, source: str) -> dict[str, pd.DataFrame]:
         "past": past.nlargest(_MOST_ROWS, "period"),
         "outturns": outturns[["entity", "period", "frequency", "actual"]],
     }
-    return {name: _for_readers(frame) for name, frame in frames.items()}
+    views = {name: _for_readers(frame) for name, frame in frames.items()}
+    # The page opens on the first entity, which should be one that is still forecast.
+    views["newest"] = views["newest"].sort_values("origin", ascending=False, kind="stable")
+    return views
 
 
 def _for_readers(rows: pd.DataFrame) -> pd.DataFrame:

@@ -89,7 +89,7 @@ def _slopes(findings: Findings) -> Section:
     blocks: list[Chart | Table] = []
     for name, title in (("copas", "single periods"), ("copas_cumulative", "cumulative paths")):
         rows = tests[(tests["test"] == name) & tests["estimate"].notna()]
-        select = varying(rows, "source", "group", "round")
+        select = varying(rows, "source", "group", "round", "sample")
         band = Layer(
             "band", rows.dropna(subset="low"), "horizon", "low", upper="high", name="Slope"
         )
@@ -99,7 +99,7 @@ def _slopes(findings: Findings) -> Section:
     rows = tests[tests["test"].isin(["copas", "copas_robust"])]
     columns = {"horizon": "Horizon", "n": "n", "estimate": "Slope", "p_value": "p-value"}
     columns |= {"verdict": "Verdict", "method": "Standard errors"}
-    select = varying(rows, "source", "group", "round")
+    select = varying(rows, "source", "group", "round", "sample")
     blocks.append(Table("Copas tests, single periods", rows, columns, select, {"estimate": 3}))
     return Section("Do the forecasts overfit?", blocks)
 
@@ -168,7 +168,7 @@ def _revisions(findings: Findings) -> Section:
 
 def _repair(findings: Findings) -> Section:
     rows = findings.tables["repair_weights"]
-    columns = {"signal": "Signal", "weight": "Weight", "trust": "Share of the correction applied"}
+    columns = {"signal": "Signal", "weight": "Weight"}
     text = Text(
         "The repair adds up these signals, each measured from its usual value. A negative weight "
         "on the forecast itself is shrinkage; the constants remove bias."
