@@ -129,7 +129,7 @@ def spelled(table: pd.DataFrame) -> pd.DataFrame:
 
 def _in_key_order(table: pd.DataFrame) -> tuple[pd.DataFrame, bool]:
     """The sorted table, and whether any key is repeated."""
-    keys = np.array([pd.factorize(table[name].array, sort=True)[0] for name in reversed(KEY)])
+    keys = np.array([pd.factorize(table[name], sort=True)[0] for name in reversed(KEY)])
     order = np.lexsort(keys)
     repeated = bool((np.diff(keys[:, order]) == 0).all(axis=0).any())
     in_order = bool((np.diff(order) == 1).all())
