@@ -64,9 +64,13 @@ def typed_with_pandas(path: Path) -> None:
 
 
 def cases() -> Iterator[Case]:
+    yield Case("Read 319 FRED-MD vintages, command line", command_line("read", VINTAGES))
+    for times in (1, 3, 10):
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = copies(Path(scratch) / "vintages", times)
+            yield Case(f"Read FRED-MD × {times}, unpacked", command_line("read", folder))
     peer = call(with_pandas, repeats=1, warm_up=False)
     yield Case("Import 319 FRED-MD vintages", loading(VINTAGES, repeats=2), PANDAS, peer)
-    yield Case("The same, command line", command_line("read", VINTAGES))
     archive = load([VINTAGES]).archive
     day = int(archive.change_days("")[-100])
     yield Case("One snapshot of FRED-MD", call(lambda: archive.snapshot(day), repeats=20))
@@ -78,7 +82,3 @@ def cases() -> Iterator[Case]:
         yield Case(
             "Read a million forecasts", loading(path, repeats=2), "pandas, with periods", peer
         )
-    for times in (1, 3, 10):
-        with tempfile.TemporaryDirectory() as scratch:
-            folder = copies(Path(scratch) / "vintages", times)
-            yield Case(f"Read FRED-MD × {times}, unpacked", command_line("read", folder))

@@ -70,6 +70,12 @@ def test_years_down_and_quarters_across(read):
     assert latest(read(table)) == {"gdp": GDP}
 
 
+@pytest.mark.parametrize("count", [12, 2100])
+def test_numbered_predictors_are_neither_months_nor_years(read, count):
+    header = ",".join(f"x{number}" for number in range(1, count + 1))
+    assert len(read(f"year,{header} / 2019{',1' * count} / 2020{',2' * count}").archive) == count
+
+
 def test_a_header_of_two_rows(read):
     loaded = read("period,gdp,,cpi / ,real,nominal, / 2019,1,2,3 / 2020,4,5,6")
     assert loaded.archive.names == ["cpi", "gdp nominal", "gdp real"]

@@ -38,12 +38,12 @@ def test_one_set_of_forecasts_however_it_is_laid_out(read, table, want):
     assert forecasts(read(table, want, "bank.csv")) == BANK
 
 
-@pytest.mark.parametrize("corner", ["", "date"])
+@pytest.mark.parametrize("corner", ["", "date", "period", "origin"])
 @pytest.mark.parametrize("turned", [False, True])
 def test_a_triangle_of_periods_both_ways_looks_ahead(read, corner, turned):
-    rows = [[corner, "2019", "2020", "2021"], ["2018", "1", "2", ""], ["2019", "", "3", "4"]]
+    rows = [[corner, "2019", "2020", "2021"], ["2019", "1", "2", ""], ["2020", "", "3", "4"]]
     table = " / ".join(map(",".join, zip(*rows, strict=True) if turned else rows))
-    assert forecasts(read(table, "forecasts"))["gdp", "2019-12-31", "2021"] == 4
+    assert forecasts(read(table, "forecasts"))["gdp", "2020-12-31", "2021"] == 4
 
 
 def test_a_plain_date_beside_the_target_is_the_origin(read):
@@ -105,6 +105,7 @@ def test_results_keep_their_frequency_names_and_units(read):
     ("table", "message"),
     [
         ("period,value / 2019,1 / 2020,2", "holds data .* Add a column 'origin'"),
+        ("period,2020-02-15,2020-05-15 / 2019Q2,1,1 / 2019Q3,1,1 / 2019Q4,2,2", "holds data"),
         ("origin,value / 2019,1 / 2020,2", "no target periods"),
         ("origin,period,value / 2019,2020,1 / 2019,2020,2", "twice.* row 3"),
         ("origin,period,value / 2018,2019,1 / 2019,2020,1 / ,2021,2", "row 4.* no origin"),

@@ -101,6 +101,14 @@ def test_sheets_name_their_series_and_notes_are_passed_over(tmp_path):
         load([path], Reading(sheet=("gpd",)))
 
 
+def test_a_stray_cell_far_from_the_table_is_refused(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "x.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write("A1", "period"), sheet.write("CM1000000", 1)
+    with pytest.raises(InputError, match=r"91,000,000 cells .* stray cell"):
+        load([tmp_path / "x.xlsx"])
+
+
 def test_a_percentage_is_read_as_shown(tmp_path):
     path = workbook(tmp_path / "x.xlsx", shares=[["year", "x"], ["2019", 0.07], ["2020", -0.025]])
     assert latest(load([path])) == {"x": {"2019": 7, "2020": -2.5}}

@@ -23,10 +23,9 @@ def date_by_name(parts: Parts) -> None:
     for place, found in parts:
         if not found.histories or any(one.real or not len(one.period) for one in found.histories):
             continue
-        *_, label = None, *_DATE.finditer(place)
-        if label and (period := match_period(label[0].replace("_", "-").replace(".", "-"))):
-            rest = place[: label.start()] + "*" + place[label.end() :]
-            sets[rest].append((period.last_day, label[0], found))
+        for label in _DATE.findall(place)[-1:]:
+            if period := match_period(re.sub("[_.]", "-", label)):
+                sets[place.replace(label, "*")].append((period.last_day, label, found))
     for rest, members in sets.items():
         members.sort(key=lambda member: member[0])
         if len(members) > 1 and _are_vintages(members):

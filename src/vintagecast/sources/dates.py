@@ -38,7 +38,7 @@ class Stamps:
     def of(cls, frequency: Frequency, periods: Ints) -> "Stamps":
         return cls(frequency.last_day(periods), np.full(periods.shape, frequency.months))
 
-    def __getitem__(self, rows: Bools | Ints) -> "Stamps":
+    def __getitem__(self, rows: Bools | Ints | None) -> "Stamps":
         return Stamps(self.last_day[rows], self.months[rows])
 
     def frequency(self) -> Frequency:

@@ -12,7 +12,7 @@ NUMERIC_DATE = re.compile(
 )
 _FLAG = re.compile(
     r" ?(?:\*+|\[[^]]*\]|\([a-z]{1,11}\))$|(?<=\d) ?[aefpr]$|^'"
-    r"|^(?:x|yr|cy|v|vintage|as of)[_ ]?(?=\d)"
+    r"|^(?:x|yr|cy|v|vintage|as of)[_ ]?(?=\d{4})"
 )
 _OTHER_MONTHS = {
     alias: name

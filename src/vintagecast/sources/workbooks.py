@@ -1,6 +1,8 @@
 """Excel and OpenDocument workbooks, to cells."""
 
 import io
+import re
+import zipfile
 from datetime import date, datetime
 from itertools import chain
 from xml.etree.ElementTree import ParseError
@@ -16,12 +18,18 @@ from vintagecast.sources.containers import DAMAGE
 from vintagecast.sources.found import Reading
 from vintagecast.sources.percentages import as_shown
 
+_DIMENSION = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,9})"')
+_FILLED = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,9})"[^>/]*>')
+
 
 class Workbook:
     def __init__(self, content: bytes, place: str) -> None:
         self._place = place
         try:
-            shown = as_shown(content) if content.startswith(b"PK") else None
+            shown = None
+            if content.startswith(b"PK"):
+                _check_extent(content, place)
+                shown = as_shown(content)
             self._has_percentages = shown is not None
             stream = io.BytesIO(shown or content)
             self._book = CalamineWorkbook.from_filelike(stream)
@@ -48,9 +56,30 @@ class Workbook:
 
     def _unreadable(self, error: Exception) -> InputError:
         return InputError(
-            f"{self._place}: the workbook cannot be opened ({error}). Save it again, without a "
-            "password and without stray cells far from the table."
+            f"{self._place}: the workbook cannot be opened ({error}). "
+            "Save it again, without a password."
         )
+
+
+def _check_extent(content: bytes, place: str) -> None:
+    """Calamine lays out every cell up to the furthest, so one stray cell could take gigabytes."""
+    with zipfile.ZipFile(io.BytesIO(content)) as book:
+        for name in (name for name in book.namelist() if name.startswith("xl/worksheets/")):
+            with book.open(name) as part:
+                declared = _area(_DIMENSION.findall(part.read(4096)))
+            if declared > limits.WORKBOOK_CELLS:  # It may count cells that are only formatted.
+                filled = _area(_FILLED.findall(book.read(name)))
+                advice = "Delete any stray cell far from the table"
+                limits.check(filled, limits.WORKBOOK_CELLS, "cells in a sheet", place, advice)
+
+
+def _area(references: list[tuple[bytes, bytes]]) -> int:
+    """The cells from A1 to the furthest of some (column letters, row)."""
+    letters = max(
+        (column for column, _ in references), key=lambda one: (len(one), one), default=b""
+    )
+    width = sum((letter - ord("@")) * 26**power for power, letter in enumerate(letters[::-1]))
+    return width * max((int(row) for _, row in references), default=0)
 
 
 def split_values(values: list[object]) -> tuple[pa.Array, np.ndarray]:

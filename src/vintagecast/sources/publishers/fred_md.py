@@ -1,7 +1,9 @@
 """FRED-MD and FRED-QD: a file a vintage, with each series' transformation code."""
 
+import csv
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
+from importlib.resources import files
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -48,8 +50,11 @@ def read(file: File) -> Found | None:
         return None
     family = "FRED-QD" if panel.frequency is Frequency.QUARTERLY else "FRED-MD"
     day = _vintage(file, panel)
+    labels, since = _labels(), day or _EVER
     series = [
-        SeriesInfo(name, panel.frequency, codes=((day or _EVER, code),) if code else ())
+        SeriesInfo(
+            name, panel.frequency, "", labels.get(name, ""), "", ((since, code),) if code else ()
+        )
         for name, code in zip(panel.names, panel.codes, strict=True)
     ]
     if day is not None:
@@ -60,6 +65,13 @@ def read(file: File) -> Found | None:
     ]
     note = f"{file.place}: the name gives no month (as 2026-02.csv does), so it is not a vintage."
     return Found(family, histories, notes=[note])
+
+
+@cache
+def _labels() -> dict[str, str]:
+    """Short names for reports. The files give none."""
+    lines = (files(__package__) / "fred_md_labels.csv").read_text(encoding="utf-8").splitlines()
+    return dict(csv.reader(lines[1:]))
 
 
 def _vintage(file: File, panel: _Panel) -> int | None:

@@ -24,6 +24,9 @@ from vintagecast.sources.tables.melt import headings, labels_of, melt, note_igno
 from vintagecast.sources.tables.roles import VALUE_ROLES
 from vintagecast.sources.tables.table import Table
 
+#: Columns such as `Annual` or `H1` that may follow the months of a year.
+_SUMMARIES = 3
+
 
 def read_data(table: Table, file: File, name: str) -> Found:
     periods = table_periods(table)
@@ -93,7 +96,9 @@ def _calendar(table: Table, columns: list[int], years: Stamps) -> tuple[list[int
     for unit, count in (("month", 12), ("quarter", 4)):
         parts = {column: part_of_year(table.names[column], unit) for column in columns}
         held = {column: part for column, part in parts.items() if part}
-        if len(set(held.values())) == count and (years.months == 12).all():
+        numbered = unit == "quarter" and any(table.names[column].isdigit() for column in held)
+        whole = len(set(held.values())) == count >= len(columns) - _SUMMARIES
+        if whole and not numbered and (years.months == 12).all():
             by_row = Stamps(years.last_day[:, None], years.months[:, None])
             return list(held), in_years(by_row, np.array(list(held.values())), unit)
     return None

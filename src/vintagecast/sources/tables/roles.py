@@ -38,8 +38,6 @@ _SYNONYMS = {
     "withdrawn": "withdrawn",
     "code": "tcode",
 }
-#: Names that a series of numbers is as likely to have as a column of dates.
-DOUBTFUL = ("target", "survey", "release", "q")
 TIME_ROLES = ("period", "quarter", "month", "year", "origin", "vintage")
 VALUE_ROLES = ("value", "actual", "probability")
 _ASIDE = re.compile(r"\(.*\)|\[.*\]|[\W_]")
