@@ -12,6 +12,13 @@ HERE = Path(__file__).parent
 DATA = Path(os.environ.get("VINTAGECAST_DATA", HERE.parents[1] / "shared" / "data")).resolve()
 #: A Python that has the Bank of England's forecast-evaluation and forecast-realtime.
 PEER_PYTHON = os.environ.get("VINTAGECAST_PEER_PYTHON", sys.executable)
+#: A child's peak memory starts at its parent's, so a small process stands between them.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+began = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 
 
 @dataclass(frozen=True)
@@ -45,17 +52,13 @@ def call(function: Callable[[], object], repeats: int = 3, warm_up: bool = True)
 
 def process(command: Sequence[object], repeats: int = 1, **environment: str) -> Timing:
     """The best wall time of a whole process, and its peak memory."""
+    launcher = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)]
     runs = []
     for _ in range(repeats):
-        began = time.perf_counter()
-        child = subprocess.Popen(
-            list(map(str, command)), stdout=subprocess.DEVNULL, env=os.environ | environment
+        seconds, peak = subprocess.check_output(launcher, env=os.environ | environment).split()
+        runs.append(
+            Timing(float(seconds), int(peak) / 2 ** (20 if sys.platform == "darwin" else 10))
         )
-        _, status, usage = os.wait4(child.pid, 0)
-        if status:
-            raise RuntimeError(f"failed: {command}")
-        per_megabyte = 2**20 if sys.platform == "darwin" else 2**10
-        runs.append(Timing(time.perf_counter() - began, usage.ru_maxrss / per_megabyte))
     return min(runs, key=lambda run: run.seconds)
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -24,6 +24,7 @@ class Series:
     start: int
     values: Floats
     code: int | None = None
+    _units: dict[Transform, "Series"] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def end(self) -> int:
@@ -44,9 +45,13 @@ class Series:
 
     def transformed(self, transform: Transform) -> "Series":
         """The series in another unit, without the first periods, which have no base."""
-        reach = transform.reach(self.frequency)
-        values = transform.apply(self.values, self.frequency)[reach:]
-        return Series(self.name, self.frequency, self.start + reach, values)
+        if transform not in self._units:
+            reach = transform.reach(self.frequency)
+            level = self.values[reach:]
+            values = transform.between(level, self.values[: len(level)], self.frequency)
+            self._units[transform] = Series(self.name, self.frequency, self.start + reach, values)
+        series = self._units[transform]
+        return Series(self.name, self.frequency, series.start, series.values.copy())
 
     def since(self, first: int) -> "Series":
         skipped = max(first - self.start, 0)

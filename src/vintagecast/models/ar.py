@@ -86,11 +86,12 @@ def fit_robust(history: Series, request: Request) -> AutoregressionFit:
 
 def _lag_rows(values: Floats, order: int) -> Floats:
     """Rows of (value, its first lag, ..., its last)."""
-    return values[np.arange(order, len(values))[:, None] - np.arange(order + 1)]
+    count = max(len(values) - order, 0)
+    return np.array([values[order - lag :][:count] for lag in range(order + 1)]).T
 
 
 def _complete(rows: Floats) -> Floats:
-    return rows[~np.isnan(rows).any(axis=1)]
+    return rows[~np.isnan(rows).any(axis=1)] if np.isnan(rows.sum()) else rows
 
 
 def _order_by_bic(rows: Floats) -> int:

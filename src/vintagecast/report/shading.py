@@ -13,12 +13,18 @@ def with_recessions(report: Report, findings: Findings) -> Report:
     names = [] if forecasts is None or "series" not in forecasts else forecasts["series"].unique()
     if not (len(names) and all(map(is_american, names))):
         return report
-    sections = [replace(one, blocks=list(map(_shaded, one.blocks))) for one in report.sections]
+    # A forecast made as of a past day must not show the recessions that followed it.
+    today = findings.facts.get("As of", "9999")[:10]
+    spans = [(first, min(last, today)) for first, last in recession_spans() if first < today]
+    sections = [
+        replace(section, blocks=[_shaded(block, spans) for block in section.blocks])
+        for section in report.sections
+    ]
     method = [*report.method, "Grey bands in the charts are US recessions, as dated by the NBER."]
     return replace(report, sections=sections, method=method)
 
 
-def _shaded(block: Block) -> Block:
+def _shaded(block: Block, spans: list[tuple[str, str]]) -> Block:
     if isinstance(block, Chart) and not block.shaded:
-        return replace(block, shaded=recession_spans())
+        return replace(block, shaded=spans)
     return block
