@@ -48,12 +48,13 @@ def test_a_group_too_small_to_resample_is_named(audit, faulty):
     assert any(note.startswith("No bootstrap for tiny") for note in result.notes)
 
 
-def test_workers_do_not_change_the_bootstrap(audit, small):
+def test_workers_do_not_change_the_results(audit, small):
     one, two = (
         audit(small, predictors=small.predictors, draws=520, resample="year", jobs=jobs)
         for jobs in (1, 2)
     )
     pd.testing.assert_frame_equal(one.weights, two.weights, check_exact=True)
+    pd.testing.assert_frame_equal(one.forecasts, two.forecasts, check_exact=True)
 
 
 @pytest.mark.parametrize(

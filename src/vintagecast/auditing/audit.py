@@ -100,7 +100,7 @@ def _record(evidence: Evidence, source: str, scoring: Scoring) -> Record:
 def _with_rivals(
     record: Record, own_past: list[Predictor], given: list[Predictor], settings: Settings
 ) -> tuple[Forecasts, pd.DataFrame]:
-    lasso = rivals.lasso(record, [*own_past, *given])
+    lasso = rivals.lasso(record, [*own_past, *given], settings.workers)
     repair, weights = repaired(record, signals(record, lasso, given))
     made = record.rows[["series", "entity", "unit", "origin", "period", "frequency", "round"]]
     made = made.assign(steps=record.rows["steps"], conditional=record.rows["conditional"])

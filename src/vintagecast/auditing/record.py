@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from operator import call
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +14,11 @@ from vintagecast.auditing.panel import cell
 from vintagecast.core.arrays import Floats, Ints
 from vintagecast.evaluation.rounds import with_rounds
 from vintagecast.evaluation.settings import Scoring
+from vintagecast.parallel import Workers, run_tasks
 
 FEWEST_ROWS, FEWEST_PERIODS = 10, 4
 _MOST_FOLDS = 30
+_IN_ORDER = Workers(jobs=1)
 #: An entity's recent past: ten years, or this many periods if fewer.
 _MOST_RECENT = 40
 
@@ -99,9 +102,13 @@ class Record:
         years = periods // self.knowledge.frequency.per_year
         return min(max(years, FEWEST_PERIODS), _MOST_FOLDS)
 
-    def walk(self, model: Callable[[Lesson], Floats], outputs: int = 1) -> Floats:
+    def walk(
+        self, model: Callable[[Lesson], Floats], outputs: int = 1, workers: Workers = _IN_ORDER
+    ) -> Floats:
         """A model's outputs for every row; NaN where too little was known to learn from."""
         results = np.full((len(self.rows), outputs), np.nan)
-        for lesson in self.lessons():
-            results[lesson.new] = model(lesson).reshape(len(lesson.new), outputs)
+        lessons = list(self.lessons())
+        fitted = run_tasks(call, model, lessons, workers, "Origins", threads=True)
+        for lesson, values in zip(lessons, fitted, strict=True):
+            results[lesson.new] = values.reshape(len(lesson.new), outputs)
         return results

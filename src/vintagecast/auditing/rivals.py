@@ -1,6 +1,7 @@
 """The forecaster's out-of-sample rivals: the null model, the shrunk forecast and a LASSO."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from vintagecast.auditing.record import Lesson, Record
 from vintagecast.core.arrays import Floats
 from vintagecast.core.periods import Span
 from vintagecast.errors import FitError
+from vintagecast.parallel import Workers
 from vintagecast.stats import least_squares
 from vintagecast.stats.penalised import fit_folds
 
@@ -36,7 +38,7 @@ def shrunk(record: Record) -> Floats:
     return record.walk(model)[:, 0]
 
 
-def lasso(record: Record, predictors: Sequence[Predictor]) -> Floats:
+def lasso(record: Record, predictors: Sequence[Predictor], workers: Workers) -> Floats:
     """A LASSO for each horizon, pooled over entities, that never sees the forecast."""
     usable = [one for one in predictors if one.in_real_time is not None]
     values = np.column_stack([np.asarray(one.in_real_time) for one in usable])
@@ -51,4 +53,4 @@ def lasso(record: Record, predictors: Sequence[Predictor]) -> Floats:
         y = np.clip(lesson.outturns, bounds.low, bounds.high)
         return fit_folds(clean(x), y, lesson.folds).predict(clean(fresh))
 
-    return record.walk(model)[:, 0]
+    return record.walk(model, workers=replace(workers, cluster=None))[:, 0]

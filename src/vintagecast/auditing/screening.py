@@ -21,7 +21,7 @@ def screened(x: Floats, names: list[str]) -> tuple[Floats, list[str], dict[str, 
     for place, name in enumerate(names):
         twins = [other for other in kept if shared[place, other] > _REDUNDANT]
         if not known[:, place].any():
-            faults[name] = "left out as not in the files"
+            faults[name] = "left out as missing throughout"
         elif not clean.usable[place]:
             faults[name] = f"left out as known for under {LEAST_KNOWN:.0%} of the forecasts"
         elif not varies[place]:

@@ -12,6 +12,8 @@ from vintagecast.core.arrays import Floats
 #: The first signals come from the record itself, and are in the target's unit.
 OWN_SIGNALS = 7
 _FEWEST_PEERS = 5
+#: More predictors than this act only through the LASSO, which can choose among them.
+_MOST_PREDICTORS = 20
 #: An entity's mean error is pulled to zero as if by this many errors of zero.
 _DOUBT = 3
 _FEWEST_FOR_VOLATILITY = 3
@@ -34,10 +36,9 @@ def signals(record: Record, lasso: Floats, predictors: Sequence[Predictor]) -> p
         "Own past errors": _past_errors(record),
     }
     origins = record.occasions["origin"].to_numpy()
-    for one in predictors:
-        if one.in_real_time is not None:
-            known = np.where(one.known_on <= origins, one.in_real_time, np.nan)
-            columns.setdefault(one.name, known[occasion])
+    usable = [(one, values) for one in predictors if (values := one.in_real_time) is not None]
+    for one, values in usable if len(usable) <= _MOST_PREDICTORS else ():
+        columns.setdefault(one.name, np.where(one.known_on <= origins, values, np.nan)[occasion])
     return _relative_to_peers(pd.DataFrame(columns), rows)
 
 

@@ -74,7 +74,8 @@ def _advice(row: Any) -> str:
     elif row.null_p_value < LEVEL:
         sentences.append("The past average has been more accurate.")
     elif row.null_p_value >= LEVEL:
-        sentences.append("It has not clearly beaten the past average.")
+        mse = share_of_mse(row.mse_over_null)
+        sentences.append(f"Its MSE is {mse} the past average's; the gap is not significant.")
     if row.bias_p_value < LEVEL:
         side = "low" if row.bias > 0 else "high"
         sentences.append(f"It has been too {side} by {figure(abs(row.bias))} on average.")
