@@ -1,0 +1,80 @@
+"""Forest backtests beside forecast-realtime, and single forests beside ranger and scikit-learn.
+
+Trees, origins, lags and the share of features are equal. The data are invented.
+"""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from timing import HERE, PEER_PYTHON, Case, call, command_line, process, self_timed
+
+import vintagecast
+from vintagecast.models.trees.ensemble import grow_forest
+
+PEERS = HERE / "peers"
+
+
+def vintages(months: int, predictors: int, origins: int) -> pd.DataFrame:
+    """Full monthly vintages of a stationary `y`, which follows the first predictor."""
+    values = 5 + np.random.default_rng(0).normal(size=(months, predictors + 1))
+    values[1:, 0] += values[:-1, 1]
+    ends = pd.date_range("1990-01-31", periods=months + 1, freq="ME")
+    names = ["y", *(f"x{number}" for number in range(predictors))]
+    wide = pd.DataFrame(values, pd.Index(ends[:-1], name="period"), names)
+    return pd.concat(
+        wide[:known].reset_index().melt("period", var_name="series").assign(vintage=ends[known])
+        for known in range(months - origins + 1, months + 1)
+    )
+
+
+def backtests(path: Path, predictors: int, lags: int, origins: int) -> Iterator[Case]:
+    trees = 100
+    vintages(200, predictors, origins).to_csv(path, index=False)
+    model = f"forest(trees={trees}, lags={lags}, own_lags={lags})"
+    job = f"Forest backtest, {origins} origins, {(predictors + 1) * lags} columns, {trees} trees"
+    peer = [PEER_PYTHON, PEERS / "forest_realtime.py", path, trees, lags, origins]
+
+    def ours() -> None:
+        result = vintagecast.backtest(path, target="y", models=[model], record=0, progress=False)
+        assert result.forecasts["origin"].nunique() == origins
+
+    yield Case(job, call(ours, repeats=1), "forecast-realtime", self_timed(peer))
+    whole = command_line(
+        "backtest",
+        path,
+        "--target",
+        "y",
+        "--model",
+        model,
+        "--record",
+        0,
+        "--out",
+        path.parent / "out",
+    )
+    yield Case(f"{job}, whole process", whole, "forecast-realtime", process(peer))
+
+
+def single_forests(path: Path, columns: int, trees: int) -> Iterator[Case]:
+    from sklearn.ensemble import RandomForestRegressor
+
+    table = np.random.default_rng(0).normal(size=(200, columns + 1))
+    table[:, 0] += table[:, 1]
+    np.savetxt(path, table, delimiter=",")
+    x, y = table[:, 1:], table[:, 0]
+    job = f"One forest, 200 × {columns}, {trees} trees, one core"
+    ours = call(lambda: grow_forest(x, y, trees=trees), repeats=2, warm_up=False)
+    yield Case(job, ours, "ranger", self_timed(["Rscript", PEERS / "forest_ranger.R", path, trees]))
+    theirs = RandomForestRegressor(trees, min_samples_leaf=5, max_features=1 / 3)
+    yield Case(job, ours, "scikit-learn", call(lambda: theirs.fit(x, y), repeats=2, warm_up=False))
+
+
+def cases() -> Iterator[Case]:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "data.csv"
+        yield from backtests(path, predictors=3, lags=3, origins=48)
+        yield from backtests(path, predictors=49, lags=13, origins=12)
+        yield from single_forests(path, columns=12, trees=500)
+        yield from single_forests(path, columns=649, trees=200)
