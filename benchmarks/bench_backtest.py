@@ -12,7 +12,7 @@ from vintagecast.core.transforms import Transform
 GDP = DATA / "rtdsm/ROUTPUTQvQd.xlsx"
 
 
-def against_statsmodels(file: str, order: int, goal: float) -> Case:
+def against_statsmodels(file: str, order: int, goal: float) -> Iterator[Case]:
     from statsmodels.tsa.ar_model import AutoReg
 
     archive = vintagecast.read(DATA / file).archive
@@ -20,18 +20,25 @@ def against_statsmodels(file: str, order: int, goal: float) -> Case:
     vintages = [history.as_of(day).transformed(Transform.GROWTH) for day in history.advances()[0]]
     prepared = [series.values[~np.isnan(series.values)] for series in vintages]
     options = {"transform": "growth", "models": [f"ar({order})"], "steps": 4, "jobs": 1}
-    return Case(
-        f"AR({order}) on {len(prepared)} vintages of {history.info.name}, with bands and scores",
-        call(lambda: vintagecast.backtest(archive, **options), repeats=7),
+    loop = call(lambda: [AutoReg(values, order).fit().forecast(4) for values in prepared], 5)
+    yield Case(
+        f"AR({order}) on {len(prepared)} vintages of {history.info.name}, with bands and outturns",
+        call(lambda: vintagecast.backtest(archive, **options).forecasts, repeats=9),
         "statsmodels AutoReg loop, data prepared",
-        call(lambda: [AutoReg(values, order).fit().forecast(4) for values in prepared]),
+        loop,
         goal,
+    )
+    yield Case(
+        "The same, with scores, tests and conclusions",
+        call(lambda: vintagecast.backtest(archive, **options).conclusions, repeats=9),
+        "The same loop, which scores nothing",
+        loop,
     )
 
 
 def cases() -> Iterator[Case]:
-    yield against_statsmodels("rtdsm/ROUTPUTQvQd.xlsx", 4, goal=5)
-    yield against_statsmodels("rtdsm/iptMvMd.xlsx", 12, goal=2)
+    yield from against_statsmodels("rtdsm/ROUTPUTQvQd.xlsx", 4, goal=5)
+    yield from against_statsmodels("rtdsm/iptMvMd.xlsx", 12, goal=2)
     with tempfile.TemporaryDirectory() as scratch:
         out = ("--out", f"{scratch}/out")
         yield Case("`--help`", command_line("--help", repeats=3))

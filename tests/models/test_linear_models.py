@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -139,3 +141,10 @@ def test_a_spec_cannot_run_code(tmp_path):
     with pytest.raises(InputError):
         parse_model(f"ar(open({str(tmp_path / 'made')!r}, 'w'))")
     assert not (tmp_path / "made").exists()
+
+
+def test_a_model_that_never_fits_spoils_nothing_else():
+    table = wide_table()[["period", "y"]]
+    result = pickle.loads(pickle.dumps(vintagecast.backtest(table, models=["ar(1)", "arx(1)"])))
+    assert set(result.accuracy["source"]) == {"ar(1)"}
+    assert any("arx(1) gave no forecast" in note for note in result.notes)

@@ -19,3 +19,12 @@ class Findings:
     conclusions: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     facts: dict[str, str] = field(default_factory=dict)
+
+    def __add__(self, later: "Findings") -> "Findings":
+        return Findings(
+            self.tables | later.tables,
+            self.views | later.views,
+            self.conclusions + later.conclusions,
+            self.notes + later.notes,
+            self.facts | later.facts,
+        )

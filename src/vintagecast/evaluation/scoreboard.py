@@ -2,14 +2,13 @@
 
 import pandas as pd
 
-from vintagecast.core.archive import Archive
 from vintagecast.core.findings import Findings
-from vintagecast.core.forecasts import Forecasts, spelled
+from vintagecast.core.forecasts import spelled
 from vintagecast.core.quantiles import quantile_columns
 from vintagecast.evaluation import conclusions
 from vintagecast.evaluation.board import Board, board_of
 from vintagecast.evaluation.caveats import caveats
-from vintagecast.evaluation.pairing import Pairs, pair
+from vintagecast.evaluation.pairing import Pairs
 from vintagecast.evaluation.settings import Scoring
 from vintagecast.evaluation.views import board_view, error_view, track_views
 
@@ -31,9 +30,8 @@ _METHODS = {
 }
 
 
-def scoreboard(forecasts: Forecasts, actuals: Archive, scoring: Scoring) -> Findings:
-    """Score aligned forecasts of one series."""
-    board = board_of(pair(forecasts, actuals, scoring), scoring)
+def scoreboard(pairs: Pairs, scoring: Scoring) -> Findings:
+    board = board_of(pairs, scoring)
     findings = findings_of(board)
     for source in conclusions.leading_sources(board)[:1]:
         findings.conclusions += [

@@ -23,26 +23,38 @@ if TYPE_CHECKING:
 class Result:
     """Tables as attributes (`result.accuracy`), sentences, figures and `save`.
 
-    The report comes from `page(findings)` in `report/pages/COMMAND.py`.
+    `scores` is called when first needed, so a script that takes only the forecasts does not wait
+    for tests and sentences. The report comes from `page(findings)` in `report/pages/COMMAND.py`.
     """
 
     def __init__(
-        self, study: Command, findings: Findings, inputs: Sequence["Fingerprint"] = ()
+        self,
+        study: Command,
+        findings: Findings,
+        inputs: Sequence["Fingerprint"] = (),
+        scores: Callable[[], Findings] = Findings,
     ) -> None:
         self.study = study
-        self.findings = findings
+        self._ready = findings
+        self._scores = scores
         self.inputs = inputs
         self.saved_to: Path | None = None
         self._folder_of_run = Path.cwd()
 
     def __getattr__(self, name: str) -> pd.DataFrame:
-        tables = self.findings.tables if "findings" in vars(self) else {}
+        if name.startswith("_") or hasattr(type(self), name):
+            return object.__getattribute__(self, name)  # Raises the true error.
+        tables = self._ready.tables if name in self._ready.tables else self.tables
         if name not in tables:
             raise AttributeError(f"No table '{name}'. This result has: {', '.join(tables)}.")
         return tables[name]
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self.tables]
+
+    @cached_property
+    def findings(self) -> Findings:
+        return self._scores() + self._ready
 
     @property
     def tables(self) -> dict[str, pd.DataFrame]:

@@ -1,6 +1,7 @@
 """The backtest: read, walk the origins, score."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,14 @@ from vintagecast import sources
 from vintagecast.backtesting import origins as choose
 from vintagecast.backtesting.runner import target_frequency, walk
 from vintagecast.core.archive import Archive
+from vintagecast.core.findings import Findings
 from vintagecast.core.forecasts import Forecasts
 from vintagecast.core.names import match_name
 from vintagecast.core.periods import Span
 from vintagecast.errors import InputError
-from vintagecast.evaluation.scoreboard import scoreboard
+from vintagecast.evaluation.pairing import pair
+from vintagecast.evaluation.roles import roles_of
+from vintagecast.evaluation.scoreboard import forecasts_table, scoreboard
 from vintagecast.models.adapters import named_models
 from vintagecast.models.base import Model
 from vintagecast.models.registry import is_spec
@@ -51,13 +55,17 @@ def run(study: Backtest) -> Result:
     modelling.require_forecasts(walked, target)
 
     forecasts = Forecasts.join([_inside(walked.forecasts, archive, target, span), rival])
-    scoring = scoring_of(study, groups, added=list(added), nested=modelling.nested_pairs(models))
-    findings = scoreboard(forecasts, archive, scoring)
-    findings.tables |= {"failures": walked.failures} | walked.details
-    findings.notes += notes + walked.notes + loader.notes
-    findings.facts |= modelling.data_facts(archive, plan, study.backfill)
-    findings.views["labels"] = archive.labels()
-    return Result(study, findings, loader.fingerprints)
+    fitted = {name: models[name] for name in forecasts.sources if name in models}
+    scoring = scoring_of(study, groups, added=list(added), nested=modelling.nested_pairs(fitted))
+    pairs = pair(forecasts, archive, scoring)
+    roles_of(pairs, scoring)  # Refuses an unknown benchmark now, not when scores are first used.
+    context = Findings(
+        tables={"forecasts": forecasts_table(pairs), "failures": walked.failures} | walked.details,
+        views={"labels": archive.labels()},
+        notes=notes + walked.notes + loader.notes,
+        facts=modelling.data_facts(archive, plan, study.backfill),
+    )
+    return Result(study, context, loader.fingerprints, partial(scoreboard, pairs, scoring))
 
 
 def _added_benchmark(

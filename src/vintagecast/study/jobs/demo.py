@@ -36,7 +36,7 @@ def run(study: Demo) -> Result:
         embedded_data(),
         target=_SERIES["realgdp"],
         transform="annualised",
-        models=["ar", "ridge", "lasso"],
+        models=["auto", "ar", "ridge", "random_walk"],
         benchmark="ar",
         steps=4,
         start="1990Q1",
