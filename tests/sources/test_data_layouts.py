@@ -58,7 +58,15 @@ def test_one_table_however_it_is_laid_out(read, table):
     assert latest(read(table)) == {"gdp": GDP, "cpi": CPI}
 
 
-@pytest.mark.parametrize("head", ["date,value / ", "", "Title / Unit,percent / When,gdp / "])
+@pytest.mark.parametrize(
+    "head",
+    [
+        "date,value / ",
+        "",
+        "Title / Unit,percent / When,gdp / ",
+        "Release date,2020-06-01 / Notes, / ",
+    ],
+)
 def test_an_unnamed_series_takes_the_files_name(read, head):
     loaded = read(f"{head}2019Q3,1.5 / 2019Q4,2.5 / 2020Q1,3.5")
     assert latest(loaded) == {"gdp": GDP}
@@ -214,6 +222,7 @@ def test_true_vintages_outrank_a_plain_copy_and_frequencies_stay_apart(write):
     ("table", "message"),
     [
         ("period,x / 2019,1 / 2020,2 / 2019,3", "row 4, column B: '3' is a second .* row 2"),
+        ("when,x / 2019Q0,1 / 2019Q2,2 / 2019Q3,3", "row 2, column A: '2019Q0'"),
         ("period,x,x / 2019,1,2", "column C: 'x' heads two columns"),
         ("period,x / 2019,1,234 / 2020,7", "row 2, column C: .* stray delimiter"),
         ("period,x / 2019,high / 2020,low", "row 2, column B: 'high' is not a number"),

@@ -56,6 +56,14 @@ def test_encodings(read, encoding):
     assert latest(read(CSV.encode(encoding))) == EXPECTED
 
 
+@pytest.mark.parametrize("name", ["−", "€", "é", "Türkiye", "Δy", "产出", "£m", "°±²"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_a_short_table_is_never_garbled(read, name, encoding):
+    name = name.encode(encoding, "replace").decode(encoding)
+    loaded = read(f"Quarter;{name}\nQ4 2019;1,5%\nQ1 2020;–0,5%".encode(encoding))
+    assert latest(loaded) == {name: {"2019Q4": 1.5, "2020Q1": -0.5}}
+
+
 @pytest.mark.parametrize(
     ("name", "method"),
     [

@@ -18,7 +18,8 @@ from vintagecast.sources.found import Found, Reading, Want
 from vintagecast.sources.frames import as_pandas, frame_sheet
 from vintagecast.sources.workbooks import Workbook
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
+#: In order of preference: a short table has too few letters to tell UTF-8 from Windows text.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "utf_16_le"]
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _STATA = (b"<stata_dta>", *(bytes([v, order, 1, 0]) for v in range(110, 116) for order in (1, 2)))
 PARQUET = b"PAR1"
@@ -67,7 +68,8 @@ class File:
         head = self.content[: limits.LINE_BYTES + 1]
         if b"\n" not in head and b"\r" not in head:
             limits.check(len(head), limits.LINE_BYTES, "bytes in the first line", self.place)
-        decoded = from_bytes(self.content, cp_isolation=_ENCODINGS).best()
+        plausible = from_bytes(self.content, cp_isolation=_ENCODINGS, threshold=1.5)
+        decoded = min(plausible, key=lambda one: _ENCODINGS.index(one.encoding), default=None)
         if decoded is None:
             raise NoTable(
                 f"{self.place}: this is not text, a workbook, Parquet or Stata data. "

@@ -19,6 +19,8 @@ def as_pandas(given: Any, place: str) -> pd.DataFrame:
     """A frame whose index, where it says anything, has become its first columns."""
     if hasattr(type(given), "collect"):  # A lazy Polars frame.
         given = given.collect()
+    if hasattr(type(given), "tables") and "forecasts" in given.tables:  # A command's result.
+        given = given.forecasts
     if isinstance(given, pd.Series):
         given = given.to_frame("value" if given.name is None else given.name)
     elif not isinstance(given, pd.DataFrame):

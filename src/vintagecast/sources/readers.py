@@ -3,10 +3,10 @@
 import hashlib
 import io
 import os
+import re
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from pathlib import PurePosixPath
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -20,8 +20,10 @@ from vintagecast.sources.found import Found
 from vintagecast.sources.publishers import READERS, fred_md
 from vintagecast.sources.tables import read_tables
 
-_DOCUMENTS = {".pdf", ".md", ".html", ".htm", ".doc", ".docx", ".pptx", ".png", ".jpg", ".svg"}
-_SCRIPTS = {".py", ".ipynb", ".r", ".do", ".m", ".prg", ".toml", ".lock", ".log"}
+_NO_DATA = re.compile(
+    r"readme.*|.*\.(?:pdf|md|html?|docx?|pptx|png|jpg|svg|py|ipynb|r|do|m|prg|toml|lock|log)",
+    re.IGNORECASE,
+)
 _THREADS = min(4, os.cpu_count() or 1)
 
 
@@ -59,7 +61,7 @@ def read_cached(file: File) -> Parts:
 
 def _read_or_pass(file: File) -> Parts:
     try:
-        if PurePosixPath(file.name).suffix.casefold() not in _DOCUMENTS | _SCRIPTS:
+        if not _NO_DATA.fullmatch(file.name):
             return read_cached(file)
         reason = f"{file.place}: it is not a table."
     except NoTable as refusal:

@@ -14,6 +14,9 @@ _LEADING = 4
 def claimed_roles(columns: list[Column], dated_header: bool) -> dict[int, str]:
     """The role of each column that has one, the best named first."""
     named = [role_of(column.name) for column in columns]
+    if any(column.name == "cutoff" for column in columns):
+        # Cross-validation output from statsforecast or Prophet.
+        named = [("actual", 0) if c.name == "y" else named[c.position] for c in columns]
     if any(role == "year" for role, _ in named):
         # Beside a year, a `period` may be a quarter or a month of it.
         for column, unit in product(columns, _PARTS):

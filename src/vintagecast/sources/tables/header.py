@@ -27,8 +27,10 @@ def header_row(grid: Cells, filled: Bools) -> int:
     dated = is_period(top[:, 0])
     if widths.max() <= _NARROW and dated.any():
         # A line of description is as wide as the table, so look up from the first figure.
-        first = int((dated & is_number(top[:, 1:]).any(axis=1)).argmax())
-        while first and dated[first - 1]:
+        figures = is_number(top[:, 1:]).any(axis=1)
+        first = int((dated & figures).argmax())
+        mistyped = figures & matches(top[:, 0].strings, r".*\d.*")
+        while first and (dated | mistyped)[first - 1]:
             first -= 1
         return first - 1
     first = int(((widths + ~filled[:, 0]) >= max(2, 0.6 * widths.max())).argmax())
@@ -47,7 +49,9 @@ def _named_row(top: Cells, widths: np.ndarray) -> int | None:
     roles[worded] = [role_of(texts[position])[0] for position in worded]
     for row in np.flatnonzero(2 * widths > max(2, np.median(widths))):
         held = {role: column for column, role in enumerate(roles[index[row]]) if role}
-        below = top[row + 1 :, [held[role] for role in TIME_ROLES if role in held]]
+        # `Release date, 2020-05-01` is a description, unless periods follow at once.
+        reach = 2 if widths[row] == 2 and is_period(top[row]).any() else _TOP
+        below = top[row + 1 : row + reach, [held[role] for role in TIME_ROLES if role in held]]
         if {"entity", "group"} <= held.keys() or (below.index.size and is_period(below).any()):
             candidates.append((widths[row], len(held), -row))
     return -int(max(candidates)[2]) if candidates else None
