@@ -97,7 +97,9 @@ class Learner:
             one._replace(prediction=replace(one.prediction, quantiles=banded), calibrated=not few)
             if one.prediction
             else one
-            for one, banded, few in zip(made, quantiles, short.any(axis=1), strict=True)
+            for one, banded, few in zip(
+                made, quantiles, np.any(short, axis=1).tolist(), strict=True
+            )
         ]
 
     def _stand_by_widths(self, outcome: Outcome) -> Floats:

@@ -30,7 +30,7 @@ def with_track_record(archive: Archive, plan: Plan) -> Plan:
     for entity, day in plan.origins.items():
         earlier = earlier_origins(archive, plan, entity, day, ages)
         origins[entity] = np.union1d(earlier[earlier != NO_DAY], day)
-    return replace(plan, origins=origins, earliest={e: int(d[0]) for e, d in origins.items()})
+    return replace(plan, origins=origins)
 
 
 def path_days(archive: Archive, target: str, entity: str) -> Ints:

@@ -1,6 +1,7 @@
 """What follows from a forecast path: the chance of a fall, and growth by calendar year."""
 
 from collections.abc import Iterator
+from itertools import product
 from statistics import NormalDist
 
 import numpy as np
@@ -49,11 +50,10 @@ def by_year(
     levels = np.hstack([np.tile(known, (len(future), 1)), future])
     years = levels[:, : levels.shape[1] // per_year * per_year].reshape(len(levels), -1, per_year)
     measures = {"Year on year": years.mean(axis=-1), _LAST_ON_LAST[per_year]: years[..., -1]}
-    for measure, values in measures.items():
-        growth = Transform.GROWTH.apply(values, series.frequency)[:, 1:]
-        for offset in np.flatnonzero(~np.isnan(growth[0])):
-            central = growth[0, offset]
-            widths = bands.half_widths(np.append(growth[1:, offset] - central, np.nan))
+    for offset, (measure, values) in product(range(years.shape[1] - 1), measures.items()):
+        central, *others = 100 * (values[:, offset + 1] / values[:, offset] - 1)
+        if not np.isnan(central):
+            widths = bands.half_widths(np.array([*others, np.nan]) - central)
             spread = dict(
                 zip(quantiles.COLUMNS, bands.around(central, widths[None])[0], strict=True)
             )

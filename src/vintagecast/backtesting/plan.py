@@ -21,7 +21,7 @@ class Plan:
     With `explain`, each entity's last origin also yields the models' detail tables.
 
     Bands and combination weights learn from up to `record` earlier errors at each step, for
-    which models also run at earlier origins, though none before an entity's `earliest` day.
+    which models also run at earlier origins.
     Combinations may name the sources in `rivals`, which are in the target's name and unit.
     """
 
@@ -38,7 +38,6 @@ class Plan:
     explain: bool = False
     record: int = 0
     rivals: Forecasts | None = None
-    earliest: Mapping[str, int] = field(default_factory=dict)
 
     def rival_origins(self, entity: str) -> Ints:
         if not self.rivals:

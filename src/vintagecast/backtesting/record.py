@@ -54,7 +54,8 @@ class Record:
         observed = np.nan_to_num(history.last_observed(days), nan=NO_DAY).astype(np.int64)
         periods, places = observed[:, None] + steps + 1, np.searchsorted(days, earlier)
         first = outturns(history, plan.transform)
-        value, published = first.at(periods), first._replace(value=first.published).at(periods)
+        value = first.at(periods)
+        published = first._replace(value=first.published.astype(float)).at(periods)
         known = made & (published[places, steps[:, None]] <= origins[:, None, None])
         actual = np.where(known, value[places, steps[:, None]], np.nan)
         return cls(days, periods, np.searchsorted(days, origins), places, actual)
@@ -85,7 +86,6 @@ def earlier_origins(archive: Archive, plan: Plan, entity: str, origins: Ints, ag
         at_rounds = _nearest_in_cycle(rounds, releases, wanted)
         days = np.where((kinds % 2 == 1)[:, None] & (at_rounds != NO_DAY), at_rounds, days)
     days = np.column_stack([np.full(len(kinds), NO_DAY), days])
-    days[days < plan.earliest.get(entity, NO_DAY)] = NO_DAY
     shape = (-1, *[1] * ages.ndim)
     return days[kind.reshape(shape), np.maximum(cycle.reshape(shape) - ages + 1, 0)]
 

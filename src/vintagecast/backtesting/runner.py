@@ -152,7 +152,7 @@ def _listed(done: Sequence[Done]) -> pd.DataFrame:
 
 
 def _details(done: Sequence[Done], plan: Plan) -> dict[str, pd.DataFrame]:
-    tables = defaultdict(list)
+    tables: dict[str, list[dict[str, object]]] = defaultdict(list)
     for source, entity, one in done:
         if one.prediction and one.prediction.details and one.origin == plan.origins[entity][-1]:
             place = {"source": source, "entity": entity, "origin": iso(one.origin)}

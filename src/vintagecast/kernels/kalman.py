@@ -5,12 +5,14 @@ value is simply skipped. An AR(1) error stays out of the state: the series' prev
 observation, `back` periods earlier, is differenced away.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from vintagecast.kernels.compile import kernel
 
-Floats = NDArray[np.float64]
+Floats = NDArray[np.floating[Any]]
 
 
 @kernel

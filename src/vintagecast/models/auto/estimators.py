@@ -40,7 +40,7 @@ def scaled_components(x: Floats, y: Floats) -> Floats:
 def stagewise(x: Floats, y: Floats) -> Floats:
     """Componentwise boosting (Bühlmann, 2006), stopped by an information criterion."""
     rows, slopes = len(y), np.zeros(x.shape[1])
-    covariances, residual = y @ x / rows, y @ y / rows + 1e-300
+    covariances, residual = y @ x / rows, float(y @ y) / rows + 1e-300
     products: dict[int, Floats] = {}
     least, best = rows * np.log(residual), slopes.copy()
     for _ in range(_BOOSTING_STEPS):

@@ -23,20 +23,22 @@ Fences = tuple[Floats, Floats, Floats]
 _LEAST_SHARE = 0.2
 
 
+def widespread(outliers: Bools, values: Floats) -> Bools:
+    """Whether at least two of `values[..., series]`, and a fifth, are outliers."""
+    count, held = (mask.sum(axis=-1, keepdims=True) for mask in (outliers, ~np.isnan(values)))
+    return count >= np.maximum(_LEAST_SHARE * held, 2)
+
+
 def in_upheaval(values: Floats, fences: Fences) -> Bools:
-    """The outliers of `values[..., series]` where at least two, and a fifth, are outliers."""
     outside = (values < fences[0]) | (values > fences[2])
-    count, held = (mask.sum(axis=-1, keepdims=True) for mask in (outside, ~np.isnan(values)))
-    return outside & (count >= np.maximum(_LEAST_SHARE * held, 2))
+    return outside & widespread(outside, values)
 
 
 def in_full(values: Floats, fences: Fences) -> Floats:
-    """Clipped at the fences. In an upheaval these widen with the typical outlier."""
+    """One period of an upheaval, clipped only at twice the typical outlier."""
     low, median, high = fences
     reach = np.where(values < median, median - low, high - median)
-    excess = np.where(in_upheaval(values, fences), np.abs(values - median) / reach, np.nan)
-    typical = np.ma.median(np.ma.masked_invalid(excess), axis=-1, keepdims=True)
-    limit = reach * np.ma.filled(2 * typical, 1)
+    limit = 2 * reach * np.median((np.abs(values - median) / reach)[in_upheaval(values, fences)])
     return median + np.clip(values - median, -limit, limit)
 
 

@@ -11,7 +11,7 @@ from vintagecast.models.base import Request
 from vintagecast.models.design.alignment import to_monthly
 from vintagecast.models.design.completion import live_predictors, stationary
 from vintagecast.models.design.outliers import OutlierRule
-from vintagecast.models.design.screening import centred, closeness
+from vintagecast.models.design.screening import centred, ranked
 from vintagecast.models.dfm.system import triangle
 
 _FEWEST_VALUES = 16
@@ -84,11 +84,9 @@ class Panel:
         if not usable[0]:
             raise FitError(f"too short a history: {_FEWEST_VALUES} varying values are needed")
         usable &= self.spans <= max(_LONGEST_PREDICTOR_SPAN, self.spans[0])
-        ranked = [
-            n for n in np.argsort(-self._closeness(clipped), kind="stable") if n and usable[n]
-        ]
-        slow = [n for n in ranked if self.spans[n] > 1][_MOST_SLOW_PREDICTORS:]
-        kept = sorted([n for n in ranked if n not in slow][:most])
+        order = [n + 1 for n in self._ranked(clipped, most) if usable[n + 1]]
+        slow = [n for n in order if self.spans[n] > 1][_MOST_SLOW_PREDICTORS:]
+        kept = sorted([n for n in order if n not in slow][:most])
         if not kept or self.spans[[0, *kept]].min() > 1:
             raise FitError("no predictor has a long enough history; give other series, or use ar")
         begun = np.maximum.accumulate(held[:, kept], axis=0).mean(axis=1) >= 0.5
@@ -100,10 +98,10 @@ class Panel:
             first=self.first + int(min(begun.argmax(), latest_start)),
         )
 
-    def _closeness(self, clipped: Floats) -> Floats:
-        """Each series' absolute correlation with the target, over the target's periods."""
+    def _ranked(self, clipped: Floats, most: int | None) -> list[int]:
+        """The predictors, ranked on their sums over the target's periods."""
         weights, summed = triangle(self.spans[0]), np.zeros(clipped.shape)
         for lag, weight in enumerate(weights):
             summed[lag:] += weight * clipped[: max(len(clipped) - lag, 0)]
         rows = clipped[:, 0] != 0
-        return closeness(summed[rows], clipped[rows, 0])
+        return ranked(summed[rows, 1:], clipped[rows, 0], most)

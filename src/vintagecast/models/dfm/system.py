@@ -65,8 +65,12 @@ class System:
 
     def summing(self, span: int) -> Floats:
         """The matrix that takes the state to the factors as a series of this span sees them."""
-        matrix = np.kron(triangle(span), np.eye(self.factors))
-        return np.pad(matrix, ((0, 0), (0, self.size - matrix.shape[1])))
+        matrix, places = (
+            np.zeros((self.factors, self.size)),
+            np.arange((2 * span - 1) * self.factors),
+        )
+        matrix[places % self.factors, places] = triangle(span).repeat(self.factors)
+        return matrix
 
     def design(self, parameters: Parameters) -> Floats:
         design = np.zeros((len(self.spans), self.size))
@@ -89,7 +93,8 @@ class System:
         means, scores = np.zeros((2, periods + 1, size))
         covariances, informations = np.zeros((2, periods + 1, size, size))
         covariances[0] = solve_discrete_lyapunov(transition, noise)
-        kept = *self._workspace, np.zeros((*self.data.shape, 2))
+        rows, gains = self._workspace
+        kept = rows, gains, np.zeros((*self.data.shape, 2))
         likelihood = filter_forward(
             self.data, self._back, self.design(parameters), parameters.persistence, variance,
             self.factors, transition, noise, means, covariances, *kept,

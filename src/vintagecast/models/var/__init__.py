@@ -14,7 +14,8 @@ from vintagecast.core.snapshot import Snapshot
 from vintagecast.errors import FitError
 from vintagecast.models.ar import Autoregression
 from vintagecast.models.base import Model, Prediction, Record, Request
-from vintagecast.models.design.outliers import OutlierRule
+from vintagecast.models.design.outliers import OutlierRule, column_quantiles
+from vintagecast.models.design.upheaval import widespread
 from vintagecast.models.var import estimation
 from vintagecast.models.var.paths import Paths
 from vintagecast.models.var.variables import BASE_ROWS, Table, Variables
@@ -36,19 +37,27 @@ class VarFit:
     details: Mapping[str, Sequence[Record]] = field(default_factory=dict)
 
     def predict(self, snapshot: Snapshot) -> Prediction:
-        table, steps = self.variables.table(snapshot), self.variables.request.steps
+        steps = self.variables.request.steps
+        table = self._treated(self.variables.table(snapshot), steps)
         start = self._last_complete(table) + 1
-        recent = _cleaned(table.changes[:start], self.rules)
-        paths = Paths.after(recent, self.equations, len(table.changes) - start)
+        paths = Paths.after(table.changes[:start], self.equations, len(table.changes) - start)
         conditions = [self._known(paths, table, start, n) for n in range(len(self.rules))]
         mean, spread = (one[-steps:] for one in paths.first_variable(np.vstack(conditions)))
         quantiles = mean[:, None] + spread[:, None] * _NORMAL_QUANTILES
         return Prediction(mean, quantiles, self.details, bool(table.assumed.any()))
 
+    def _treated(self, table: Table, steps: int) -> Table:
+        """Past outliers are replaced, and those in the periods to be forecast clipped."""
+        limits = [(-np.inf, np.inf) if r.persistent else (r.low, r.high) for r in self.rules]
+        past, future = table.changes[:-steps], table.changes[-steps:]
+        treated = np.vstack([_cleaned(past, self.rules), np.clip(future, *np.transpose(limits))])
+        as_given = table.assumed | np.isnan(table.changes)
+        return table._replace(changes=np.where(as_given, table.changes, treated))
+
     def _last_complete(self, table: Table) -> int:
         """The last period at which every variable has been published for as long as the lags."""
         complete = ~(np.isnan(table.changes) | table.assumed).any(axis=1)
-        runs = np.convolve(complete, np.ones(self.equations.lags))[: len(complete)]
+        runs = np.convolve(complete, np.ones(self.equations.lags))[: len(table.changes)]
         ends = np.flatnonzero(runs[BASE_ROWS:] == self.equations.lags)
         if not len(ends):
             raise FitError(f"no {self.equations.lags} consecutive periods hold every variable")
@@ -56,11 +65,8 @@ class VarFit:
 
     def _known(self, paths: Paths, table: Table, start: int, variable: int) -> Floats:
         """Conditions on the variable's known changes, and on known levels that follow a gap."""
-        rule, order = self.rules[variable], self.variables.differences[variable]
+        order = self.variables.differences[variable]
         levels, changes = table.levels[:, variable], table.changes[start:, variable]
-        if not rule.persistent:
-            clipped = np.clip(changes, rule.low, rule.high)
-            changes = np.where(table.assumed[start:, variable], changes, clipped)
         drift = (levels[start - 1] - levels[start - 2]) if order == 2 else 0
         rise = levels[start:] - levels[start - 1] - drift * np.arange(1, len(changes) + 1)
         after_gaps = paths.conditions(variable, np.where(np.isnan(changes), rise, np.nan), order)
@@ -124,11 +130,19 @@ def _sample(
     values = np.where(table.assumed, np.nan, table.changes)[BASE_ROWS : -variables.request.steps]
     rules = [OutlierRule.learn(column) if robust else OutlierRule() for column in values.T]
     jumps = [rule.flags(values[:, n]) for n, rule in enumerate(rules) if rule.persistent or not n]
-    return rules, _cleaned(values, rules), ~np.any(jumps, axis=0)
+    return rules, _cleaned(values, rules), ~np.any([*jumps, _shaken(values, rules)], axis=0)
+
+
+def _shaken(values: Floats, rules: Sequence[OutlierRule]) -> Bools:
+    flags = np.column_stack([rule.flags(values[:, n]) for n, rule in enumerate(rules)])
+    return widespread(flags, values)[:, 0]
 
 
 def _cleaned(values: Floats, rules: Sequence[OutlierRule]) -> Floats:
-    return np.column_stack([rule.cleaned(values[:, n]) for n, rule in enumerate(rules)])
+    """An upheaval is replaced whole: half a row would break the ties between the variables."""
+    cleaned = np.column_stack([rule.cleaned(values[:, n]) for n, rule in enumerate(rules)])
+    replaced = _shaken(values, rules)[:, None] & [not rule.persistent for rule in rules]
+    return np.where(replaced, column_quantiles(values, (0.5,)), cleaned)
 
 
 def _described(variables: Variables, lags: int, **more: float) -> dict[str, list[Record]]:

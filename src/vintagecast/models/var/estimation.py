@@ -81,7 +81,7 @@ class Minnesota:
         x, y = x * self.prior_spread, (y - x @ self.prior_mean) / self.scales
         roots, self.vectors = np.linalg.eigh(x.T @ x)
         self.roots, self.cross = np.maximum(roots, 0), self.vectors.T @ x.T @ y
-        self.total, self.freedom = np.eye(count) + y.T @ y, rows + count + 1
+        self.total, self.freedom = np.eye(count) + y.T @ y, rows + count + 2
 
     def log_evidence(self, tightness: float) -> float:
         """The log marginal likelihood, up to a constant."""

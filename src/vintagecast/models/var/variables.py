@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vintagecast.core.arrays import Bools, Floats
+from vintagecast.core.arrays import Bools, Floats, Ints
 from vintagecast.core.snapshot import Series, Snapshot
+from vintagecast.core.transforms import CODES, apply_code
 from vintagecast.errors import FitError, InputError
 from vintagecast.models.base import Request
 from vintagecast.models.design.alignment import to_monthly
 from vintagecast.models.design.completion import LOGS_AND_DIFFERENCES, Completion, live_predictors
-from vintagecast.models.design.screening import centred, closeness
+from vintagecast.models.design.screening import centred, ranked
 
 #: Rows before the first period, from which the earliest differences are taken.
 BASE_ROWS = 2
@@ -43,10 +44,10 @@ class Variables:
         every = cls(replace(request, scenario={}), codes, Completion({}), target.start)
         changes = every.table(snapshot).changes[BASE_ROWS : -request.steps]
         scaled = centred(changes)
-        rank = closeness(scaled[:, 1:], scaled[:, 0]) + [name in request.scenario for name in codes]
         usable = scaled[:, 1:].any(axis=0) & (np.isfinite(changes[:, 1:]).sum(0) >= _FEWEST_VALUES)
-        ranked = [n for n in np.argsort(-rank, kind="stable") if usable[n]]
-        kept = [live[n] for n in sorted(ranked[: most and max(most, len(request.scenario))])]
+        order = [n for n in ranked(scaled[:, 1:], scaled[:, 0], most) if usable[n]]
+        order.sort(key=lambda n: live[n].name not in request.scenario)
+        kept = [live[n] for n in sorted(order[: most and max(most, len(request.scenario))])]
         if not kept:
             raise FitError("no predictor has a long enough history; give other series, or use ar")
         faster = Completion.learn([one for one in kept if one.frequency.months < months], request)
@@ -58,47 +59,40 @@ class Variables:
 
     def table(self, snapshot: Snapshot) -> Table:
         target = self.request.full_history(snapshot)
-        first, last = self.first - BASE_ROWS, target.end + self.request.steps
-        levels = np.full((last - first + 1, len(self.codes) + 1), np.nan)
+        periods = np.arange(self.first - BASE_ROWS, target.end + self.request.steps + 1)
+        levels = np.full((len(periods), len(self.codes) + 1), np.nan)
         assumed = np.zeros(levels.shape, dtype=bool)
-        levels[:, 0] = target.between(first, last)
-        for column, (name, code) in enumerate(self.codes.items(), 1):
-            if name not in snapshot:
-                continue
-            series, months = to_monthly(snapshot[name]), target.frequency.months
-            values = _means(self._whole_periods(series, months), months, first, last)
-            future = (
-                np.arange(first + 1, last + 2) * months > (series.end + 1) * series.frequency.months
-            )
-            if name in self.request.scenario:
-                given = self._assumed(series, months, first, last)
-                assumed[:, column] = future & ~np.isnan(given)
-                values = np.where(assumed[:, column], given, values)
-            logs = LOGS_AND_DIFFERENCES[code][0]
-            if logs and (values[assumed[:, column]] <= 0).any():
-                raise InputError(
-                    f"--scenario: {name} is modelled in logs, but a value is not positive. "
-                    "Give its future levels, in the unit of the data."
-                )
-            levels[:, column] = np.log(np.where(values > 0, values, np.nan)) if logs else values
+        levels[:, 0] = target.between(periods[0], periods[-1])
+        for column, name in enumerate(self.codes, 1):
+            if name in snapshot:
+                series, months = to_monthly(snapshot[name]), target.frequency.months
+                levels[:, column], assumed[:, column] = self._column(series, months, periods)
         changes = [
             np.diff(column, order, prepend=np.full(order, np.nan))
             for column, order in zip(levels.T, self.differences, strict=True)
         ]
         return Table(levels, np.column_stack(changes), assumed)
 
-    def _whole_periods(self, series: Series, months: int) -> Series:
-        """A target period that has begun is completed by the series' own autoregression."""
-        parts, continuation = (
-            months // series.frequency.months,
-            self.completion.by_name.get(series.name),
-        )
-        if continuation is None:
-            return series
-        return continuation.through(series, (series.end // parts + 1) * parts - 1)
+    def _column(self, series: Series, months: int, periods: Ints) -> tuple[Floats, Bools]:
+        """A period that has begun is completed by the scenario, or the series' autoregression."""
+        parts, whole = months // series.frequency.months, series
+        if continuation := self.completion.by_name.get(series.name):
+            whole = continuation.through(series, (series.end // parts + 1) * parts - 1)
+        values, assumed = _means(whole, months, periods), np.zeros(len(periods), dtype=bool)
+        if series.name in self.request.scenario:
+            given = _means(self._assumed(series, months), months, periods)
+            assumed = ((periods + 1) * parts > series.end + 1) & ~np.isnan(given)
+            values = np.where(assumed, given, values)
+        logs = LOGS_AND_DIFFERENCES[self.codes[series.name]][0]
+        if logs and (values[assumed] <= 0).any():
+            raise InputError(
+                f"--scenario: {series.name} is modelled in logs, but a value is not positive. "
+                "Give its future levels, in the unit of the data."
+            )
+        return apply_code(values, CODES["log" if logs else "level"]), assumed
 
-    def _assumed(self, series: Series, months: int, first: int, last: int) -> Floats:
-        """The scenario at the target's frequency. Published values count before assumed ones."""
+    def _assumed(self, series: Series, months: int) -> Series:
+        """The scenario. Published values count before assumed ones."""
         given = to_monthly(self.request.scenario[series.name])
         if given.frequency is series.frequency:
             future = given.between(series.end + 1, given.end)
@@ -108,9 +102,10 @@ class Variables:
                 f"--scenario: {series.name} is {given.frequency}. Give it at the frequency of "
                 "its data, or of the target."
             )
-        return _means(given, months, first, last)
+        return given
 
 
-def _means(series: Series, months: int, first: int, last: int) -> Floats:
+def _means(series: Series, months: int, periods: Ints) -> Floats:
     parts = months // series.frequency.months
-    return series.between(first * parts, (last + 1) * parts - 1).reshape(-1, parts).mean(axis=1)
+    values = series.between(periods[0] * parts, (periods[-1] + 1) * parts - 1)
+    return values.reshape(-1, parts).mean(axis=1)

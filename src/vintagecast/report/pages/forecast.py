@@ -70,6 +70,12 @@ def _outlook(findings: Findings) -> Section:
             select,
             note="From the published periods and the forecast path, without later revisions.",
         ),
+        Table(
+            "Probability of a fall, from the LSTM's path",
+            findings.tables.get("contraction", pd.DataFrame()),
+            {"period": "Period", "probability": "Probability"},
+            select,
+        ),
     ]
     return Section("The outlook", blocks)
 

@@ -14,14 +14,26 @@ from vintagecast.core.findings import Findings
 from vintagecast.core.forecasts import Forecasts
 from vintagecast.core.periods import iso
 from vintagecast.errors import FitError
+from vintagecast.models.combination import Combination
 from vintagecast.parallel import Workers
 
 
-def nowcast_path(archive: Archive, plan: Plan, now: pd.Series, workers: Workers) -> pd.DataFrame:
+def add_changes(
+    findings: Findings, archive: Archive, plan: Plan, today: Forecasts, since: int, workers: Workers
+) -> None:
+    """For the first model that was fitted on the day."""
+    fitted = [name for name, model in plan.models.items() if not isinstance(model, Combination)]
+    if source := next((name for name in fitted if name in today.sources), None):
+        now = today.table[today.table["source"] == source].iloc[0]
+        findings.tables["nowcast_path"] = _path(archive, plan, now, workers)
+        _add_news(findings, archive, plan, now, since)
+
+
+def _path(archive: Archive, plan: Plan, now: pd.Series, workers: Workers) -> pd.DataFrame:
     """Earlier forecasts of the period of the row `now`, by its source and by the rivals."""
     source, entity = now["source"], now["entity"]
     days = live.path_days(archive, plan.target, entity)
-    origins = {entity: np.append(days[:-1], now["origin"])}
+    origins = {entity: np.union1d(days, now["origin"])}
     lone = replace(plan, models={source: plan.models[source]}, origins=origins, explain=False)
     observed = archive.panel(plan.target)[entity].last_observed(days[:1])[0]
     steps = max(int(now["period"] - observed), 1)
@@ -33,7 +45,7 @@ def nowcast_path(archive: Archive, plan: Plan, now: pd.Series, workers: Workers)
     return path[["source", "entity", "origin", "period", "value"]]
 
 
-def add_news(findings: Findings, archive: Archive, plan: Plan, now: pd.Series, since: int) -> None:
+def _add_news(findings: Findings, archive: Archive, plan: Plan, now: pd.Series, since: int) -> None:
     source, entity = now["source"], now["entity"]
     try:
         with np.errstate(all="ignore"):

@@ -27,6 +27,17 @@ class Outlook:
     live: Forecasts
     earlier: Forecasts
 
+    @classmethod
+    def of(
+        cls, archive: Archive, plan: Plan, made: list[Forecasts], earlier: Forecasts
+    ) -> "Outlook":
+        """Conditional forecasts first, then the models as they were asked for, then the rivals."""
+        table = Forecasts.join([*made, _latest_rounds(archive, plan)]).table
+        rank = table["source"].map({name: n for n, name in enumerate(plan.models)}).astype(float)
+        rank = rank.fillna(len(plan.models)).mask(table["conditional"], -1)
+        ordered = table.iloc[rank.argsort(kind="stable")].reset_index(drop=True)
+        return cls(archive, plan, Forecasts(ordered), earlier)
+
     def series(self, entity: str) -> Series:
         series = self.archive.panel(self.plan.target)[entity].latest()
         assert series
@@ -78,3 +89,13 @@ class Outlook:
             first.at(made["period"].to_numpy()) - made["value"]
         )
         return errors
+
+
+def _latest_rounds(archive: Archive, plan: Plan) -> Forecasts:
+    """Each rival's last word on the periods being forecast."""
+    assert plan.rivals is not None
+    rows, panel = plan.rivals.table, archive.panel(plan.target)
+    observed = {entity: panel[entity].last_observed(day)[0] for entity, day in plan.origins.items()}
+    rows = rows.assign(steps=rows["period"] - rows["entity"].map(observed).astype(float))
+    latest = rows["origin"] == rows.groupby(["source", "entity"])["origin"].transform("max")
+    return Forecasts(rows[latest & rows["steps"].between(1, plan.steps)])
