@@ -13,7 +13,7 @@ from vintagecast.models.neural.ensemble import Settings, train
 
 ROUNDS = 20
 #: The sample at each refit of a backtest: monthly rows, and a year more each time.
-BACKTEST = range(480, 720, 12)
+BACKTEST = range(480, 660, 12)
 PEER = [sys.executable, HERE / "peers" / "lstm_torch.py"]
 
 

@@ -95,6 +95,12 @@ def test_newer_daily_and_weekly_series_continue_monthly_ones_in_their_own_units(
     assert features["claims slope"].values[-1] == pytest.approx(doubled)
 
 
+def test_an_older_daily_series_lengthens_a_short_one():
+    older = Series("DGS1", Frequency.DAILY, ordinal("1999-12-01"), np.repeat([3.0, 5.0], 31))
+    long = Series("GS10", MONTHLY, START - 1, np.full(2, 6.0))
+    assert features_of(older, long, TB3MS=[4])["yield curve slope"].values.tolist() == [4, 2]
+
+
 @pytest.fixture
 def binary_sample():
     random = np.random.default_rng(0)

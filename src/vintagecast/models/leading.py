@@ -137,11 +137,18 @@ def by_month(series: Series) -> Series:
 
 
 def _extended(role: str, preferred: Series, *others: Series) -> Series:
-    """The preferred series, continued by the changes of any weekly or daily one that is newer."""
+    """The preferred series, continued at either end by the changes of weekly or daily ones."""
     series = by_month(preferred)
     for other in (by_month(one) for one in others if not one.frequency.months):
-        later, last = other.between(series.end, other.end), series.values[-1]
-        if len(later) > 1 and np.isfinite(later).all():
-            linked = later - later[0] + last if role in _RATES else later / later[0] * last
-            series = replace(series, values=np.append(series.values, linked[1:]))
+        earlier = _linked(role, series.values[0], other.between(other.start, series.start)[::-1])
+        later = _linked(role, series.values[-1], other.between(series.end, other.end))
+        values = np.concatenate([earlier[::-1], series.values, later])
+        series = replace(series, start=series.start - len(earlier), values=values)
     return series
+
+
+def _linked(role: str, anchor: float, path: Floats) -> Floats:
+    """The rest of a path, moved so that its first value is `anchor`; empty if they do not meet."""
+    if not len(path) or np.isnan(path[0]):
+        return path[:0]
+    return path[1:] - path[0] + anchor if role in _RATES else path[1:] / path[0] * anchor

@@ -113,7 +113,9 @@ class Story:
 
     def caution(self, leads: pd.DataFrame) -> Iterator[str]:
         count = len(self.own(leads))
-        if not count:
+        if self.board.headline.empty:
+            yield "A record needs earlier origins: give past vintages, or series without any."
+        elif not count:
             yield "The sample holds no episode, so it cannot show whether a model would see one."
         elif count < _FEW_EPISODES:
             yield (

@@ -9,6 +9,7 @@ from vintagecast.core.archive import Archive
 from vintagecast.core.findings import Findings
 from vintagecast.core.forecasts import FALL, Forecasts, spelled
 from vintagecast.core.periods import Period, iso
+from vintagecast.errors import listing
 from vintagecast.evaluation.base_rate import BASE_RATE
 from vintagecast.evaluation.board import Board, board_of
 from vintagecast.evaluation.evidence import evidence
@@ -51,6 +52,8 @@ def gathered(
         *story.highlighted(highlighted),
         *story.caution(tables["leads"]),
     ]
+    if empty := [one for one in highlights if str(one) not in set(highlighted["when"])]:
+        findings.notes.append(f"--highlight {listing(empty)}: no origin falls in it.")
     findings.tables |= tables | ({"highlights": highlighted} if highlights else {})
     days = [(event.frequency.first_day(a), event.frequency.last_day(b)) for a, b in episodes]
     findings.views |= {
@@ -66,10 +69,12 @@ def gathered(
 
 
 def _story(contest: Contest, board: Board, threshold: float) -> Story:
-    """About the combination, or else the last model, at the horizon nearest the next period."""
+    """About the combination, or else the first model, at the horizon nearest the next period."""
     table, event = board.pairs.table, contest.event
     present = set(table["source"])
-    source = next(n for n in (COMBINED, *reversed([*contest.learners]), *present) if n in present)
+    source = next(
+        n for n in (COMBINED, *contest.members, *contest.learners, *present) if n in present
+    )
     horizons = table["horizon"].unique()
     horizon = int(horizons[np.abs(horizons - 1).argmin()])
     return Story(board, source, horizon, event.described(board.pairs.label, horizon), threshold)

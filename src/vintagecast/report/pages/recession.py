@@ -38,7 +38,7 @@ _DESIGNS = {"source": "Source", "design": "Design", "n": "n", "brier": "Brier", 
 
 
 def page(findings: Findings) -> Report:
-    sections = [_probabilities(findings), _accuracy(findings), _alarms(findings)]
+    sections = [_probabilities(findings), *_accuracy(findings), _alarms(findings)]
     if "hindsight" in findings.tables:
         note = "Cross-validation uses revised data and trains on later years, so is no forecast."
         rows, decimals = findings.tables["hindsight"], {"brier": 3, "auroc": 3}
@@ -63,7 +63,7 @@ def _probabilities(findings: Findings) -> Section:
         select=varying(rows, "horizon"),
         rules=views["threshold"]["threshold"].tolist(),
         shaded=list(views["episodes"].itertuples(index=False, name=None)),
-        note="Shading marks the episodes as they are now known. The rule is the alarm's threshold.",
+        note="Shading marks the episodes that followed. The rule is the alarm's threshold.",
     )
     blocks: list[Block] = [
         chart,
@@ -85,10 +85,10 @@ def _by_source(title: str, rows: pd.DataFrame, headline: bool = False) -> Table:
     )
 
 
-def _accuracy(findings: Findings) -> Section:
+def _accuracy(findings: Findings) -> list[Section]:
     board, calibration = findings.views["scoreboard"], findings.views["calibration"]
     if board.empty:
-        return Section("Accuracy", [])
+        return []
     columns = dict.fromkeys(varying(board, "horizon"), "Horizon") | _SCORES
     columns |= {"log_score": "Log score", "p_value": "p-value", "verdict": "Against benchmark"}
     note = "The p-value is Diebold-Mariano's, on Brier scores."
@@ -104,7 +104,7 @@ def _accuracy(findings: Findings) -> Section:
         diagonal=True,
         note="A calibrated source lies on the diagonal. The chart covers the full sample.",
     )
-    return Section("Accuracy", [table, chart])
+    return [Section("Accuracy", [table]), Section("Calibration", [chart])]
 
 
 def _alarms(findings: Findings) -> Section:

@@ -11,7 +11,7 @@ from vintagecast.core.forecasts import Forecasts
 from vintagecast.core.names import match_name
 from vintagecast.core.outturns import Release
 from vintagecast.core.periods import Span, parse_period
-from vintagecast.errors import InputError, listing
+from vintagecast.errors import FitError, InputError, listing
 from vintagecast.evaluation.alignment import split_events
 from vintagecast.evaluation.base_rate import BASE_RATE
 from vintagecast.evaluation.board import Board
@@ -146,7 +146,11 @@ def _rival(study: Recession, loader: Loader, archive: Archive, event: Event) -> 
 
 def _add_hindsight(study: Recession, contest: Contest, board: Board, findings: Findings) -> None:
     snapshot = contest.archive.snapshot(int(contest.origins[-1]), contest.history.info.entity)
-    sample = Sample.of(snapshot, contest.event, contest.inputs)
+    try:
+        sample = Sample.of(snapshot, contest.event, contest.inputs)
+    except FitError as error:
+        findings.notes.append(f"--hindsight has no sample at the last origin: {error}.")
+        return
     validated = hindsight.cross_validated(sample, contest.learners, study.seed, study.workers)
     findings.tables["hindsight"] = hindsight.compared(board.pairs.scored, validated)
 
@@ -154,4 +158,5 @@ def _add_hindsight(study: Recession, contest: Contest, board: Board, findings: F
 def _input_facts(contest: Contest) -> dict[str, str]:
     roles = contest.inputs.roles
     played = "; ".join(f"{role}: {listing(names)}" for role, names in roles.items())
-    return {"Leading indicators": played or "None recognised", "Combined": listing(contest.members)}
+    combined = {"Combined": listing(contest.members)} if len(contest.members) > 1 else {}
+    return {"Leading indicators": played or "None recognised", **combined}
