@@ -25,6 +25,8 @@ LIMITS = {"bias": 0.075, "efficiency": 0.10, "diebold_mariano": 0.075, "clark_we
 #: Periods before the first forecast, on which the nested models are first estimated.
 EARLIER = 60
 
+Records = list[dict[str, object]]
+
 
 def autoregression(
     rng: np.random.Generator, shape: tuple[int, int], rho: float, shocks: str
@@ -32,6 +34,14 @@ def autoregression(
     length = (shape[0], shape[1] + 50)
     noise = rng.normal(size=length) if shocks == "normal" else rng.standard_t(5, length) * 0.6**0.5
     return lfilter([1], [1, -rho], noise)[:, 50:]
+
+
+def overlapping_noise(
+    rng: np.random.Generator, shape: tuple[int, int, int], steps: int, rho: float
+) -> Array:
+    """What equally good rivals add to the best forecast. It overlaps as their errors do."""
+    shocks = rng.normal(size=(*shape[:2], shape[2] + steps))
+    return lfilter(rho ** np.arange(steps), [1], shocks)[..., steps:] / 2
 
 
 def nested_forecasts(y: Array, x: Array, n: int, steps: int) -> tuple[Array, Array]:
@@ -64,15 +74,13 @@ def efficiency_test(errors: Array, forecast: Array, sample: Sample) -> Array:
     return joint_test(sums, sample.variance(x * residuals[..., None]), sample)[1]
 
 
-def rejections(draws: int, n: int, steps: int, rho: float, shocks: str) -> list[dict[str, object]]:
+def rejections(draws: int, n: int, steps: int, rho: float, shocks: str) -> Records:
     rng = np.random.default_rng([n, steps, int(10 * rho), len(shocks)])
     y, x = (autoregression(rng, (draws, EARLIER + n + steps), rho, shocks) for _ in range(2))
     actual, best = y[:, -n:], rho**steps * y[:, -n - steps : -steps]
     error = actual - best
     spread = np.sqrt((1 - rho ** (2 * steps)) / (1 - rho**2))
-    # Rivals add equally large noise, which overlaps as their errors do.
-    noise = lfilter(rho ** np.arange(steps), [1], rng.normal(size=(2, draws, n + steps)))
-    first, second = best + noise[..., steps:] / 2
+    first, second = best + overlapping_noise(rng, (2, draws, n), steps, rho)
     small, big = nested_forecasts(y, x, n, steps)
     records = []
     for method in METHODS:
@@ -90,19 +98,50 @@ def rejections(draws: int, n: int, steps: int, rho: float, shocks: str) -> list[
         p_values["power_bias"] = mean_test(error + spread / 2, sample)
         p_values["power_efficiency"] = efficiency_test(error - best, 2 * best, sample)
         design = {"n": n, "steps": steps, "persistence": rho, "shocks": shocks, "method": method}
-        rates = {
-            k: np.nan if np.isnan(p).all() else np.mean(p < LEVEL) for k, p in p_values.items()
-        }
-        records.append(design | rates)
+        records.append(design | {name: rate(found) for name, found in p_values.items()})
     return records
+
+
+def further_rejections(draws: int, n: int, steps: int, rho: float, shocks: str) -> Records:
+    """The other tests, each under its own null, one draw at a time."""
+    rng = np.random.default_rng([n, steps, int(10 * rho), len(shocks)])
+    y, x = (autoregression(rng, (draws, n + steps + 2), rho, shocks) for _ in range(2))
+    actual, last, other = y[:, -n:], y[:, 2:-steps], x[:, 2:-steps]
+    best, news = rho**steps * last, y[:, 1:] - rho * y[:, :-1]
+    low, high = np.quantile(actual - best, [0.05, 0.95])
+    rivals = best + overlapping_noise(rng, (4, draws, n), steps, rho)
+
+    def p_values(i: int) -> dict[str, float]:
+        named = dict(zip("abcd", rivals[:, i], strict=True))
+        results = {
+            "nordhaus": stats.predictability(news[i, -n:], news[i, -n - 1 : -1], 1),
+            "blanchard_leigh": stats.predictability(actual[i] - best[i], last[i], steps),
+            "pesaran_timmermann": stats.pesaran_timmermann(actual[i] - last[i], other[i], steps),
+            "coverage": stats.coverage(actual[i], best[i] + low, best[i] + high, 0.9, steps),
+            "giacomini_rossi": stats.giacomini_rossi(actual[i], *rivals[:2, i], steps),
+            "model_confidence_set": min(
+                stats.model_confidence_set(actual[i], named, steps).values(),
+                key=lambda result: result.p_value,
+            ),
+        }
+        return {name: result.p_value for name, result in results.items()}
+
+    found = pd.DataFrame(p_values(i) for i in range(draws))
+    design = {"n": n, "steps": steps, "persistence": rho, "shocks": shocks, "method": "robust"}
+    return [design | {name: rate(column.to_numpy()) for name, column in found.items()}]
+
+
+def rate(p_values: Array) -> float:
+    return np.nan if np.isnan(p_values).all() else float(np.mean(p_values < LEVEL))
 
 
 def show(table: pd.DataFrame, index: list[str], columns: list[str], summary: str) -> None:
     """A Markdown table whose cells are percentages: default / Newey-West."""
+    methods = table["method"].unique()
     rates = 100 * table.pivot_table(columns, index, "method", summary, dropna=False)
     print(f"| {' | '.join(index + columns)} |\n|{'---|' * len(index + columns)}")
     for labels, row in rates.iterrows():
-        cells = [" / ".join(f"{row[name, method]:.1f}" for method in METHODS) for name in columns]
+        cells = [" / ".join(f"{row[name, method]:.1f}" for method in methods) for name in columns]
         print(f"| {' | '.join([*map(str, labels), *cells])} |".replace("nan", "too few"))
     print()
 
@@ -118,6 +157,10 @@ def main() -> int:
     print("Power, with normal shocks and persistence 0.9\n")
     chosen = table.query("shocks == 'normal' and persistence == 0.9 and steps in (1, 5)")
     show(chosen, ["n", "steps"], ["power_bias", "power_efficiency"], "mean")
+    print("Size of the further tests, the worst over persistence and shocks\n")
+    designs = product(SIZES, (1, 5), PERSISTENCE, SHOCKS)
+    further = pd.DataFrame([row for one in designs for row in further_rejections(draws // 4, *one)])
+    show(further, ["n", "steps"], list(further.columns[5:]), "max")
     worst = table.loc[table["method"] == "robust", list(LIMITS)].max()
     return int((worst > pd.Series(LIMITS)).any())
 

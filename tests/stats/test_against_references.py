@@ -10,6 +10,7 @@ from scipy.fft import dct
 from sklearn import metrics
 
 from vintagecast import stats
+from vintagecast.stats.mackinnon import mackinnon
 
 R = json.loads((Path(__file__).parents[1] / "reference" / "forecast_tests.json").read_text())
 ACTUAL, FIRST, SECOND = (np.array(R[name]) for name in ("actual", "first", "second"))
@@ -99,7 +100,8 @@ def test_the_model_confidence_set_agrees_with_arch():
     values = actual[:, None] + rng.normal(size=(125, 5)) * [1, 1.03, 1.1, 1.2, 1.6]
     peer = MCS((actual[:, None] - values) ** 2, 0.05, 4000, 5, bootstrap="circular", seed=0)
     peer.compute()
-    ours = stats.model_confidence_set(actual, dict(zip("abcde", values.T, strict=True)))
+    named = dict(zip("abcde", values.T, strict=True))
+    ours = stats.model_confidence_set(actual, named, method="textbook")
     expected = peer.pvalues.sort_index()["Pvalue"].tolist()
     assert [result.p_value for result in ours.values()] == pytest.approx(expected, abs=0.04)
     assert ours["e"].verdict == "worse than the best"
@@ -140,3 +142,14 @@ def test_scores_of_a_normal_forecast_equal_their_closed_forms():
     assert stats.pit(ACTUAL, quantiles, levels) == pytest.approx(normal.cdf(z), abs=0.003)
     expected = metrics.mean_pinball_loss(ACTUAL, quantiles[:, 19], alpha=0.1)
     assert stats.pinball(ACTUAL, quantiles, levels)[:, 19].mean() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("trend", [False, True])
+@pytest.mark.parametrize("variables", range(1, 7))
+def test_mackinnons_p_values_equal_statsmodels(trend, variables):
+    from statsmodels.tsa.adfvalues import mackinnonp
+
+    statistics = np.arange(-30, 4, 0.11)
+    expected = [mackinnonp(one, "ct" if trend else "c", variables) for one in statistics]
+    found = [mackinnon(one, trend, variables) for one in statistics]
+    assert found == pytest.approx(expected, abs=1e-12)

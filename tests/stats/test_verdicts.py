@@ -170,3 +170,24 @@ def test_a_band_that_is_never_missed_in_a_short_sample_is_not_condemned():
     actual = np.random.default_rng(0).normal(size=200)
     assert stats.coverage(actual[:20], np.full(20, -9), np.full(20, 9), 0.9).p_value > 0.05
     assert "too narrow" in stats.coverage(actual, np.full(200, -1), np.ones(200), 0.9).verdict
+
+
+def test_the_confidence_set_keeps_equal_forecasts_in_a_short_overlapping_record():
+    shocks = np.random.default_rng(0).normal(size=(300, 4, 44))
+    errors = np.lib.stride_tricks.sliding_window_view(shocks, 5, axis=-1).sum(axis=-1)
+    sets = (stats.model_confidence_set(np.zeros(40), dict(enumerate(one)), 5) for one in errors)
+    assert np.mean([min(one.p_value for one in found.values()) < 0.05 for found in sets]) < 0.08
+
+
+def test_a_confidence_set_of_two_agrees_with_diebold_mariano():
+    rng = np.random.default_rng(2)
+    actual = rng.normal(size=50)
+    good, bad = actual + rng.normal(size=(2, 50)) * [[1], [1.4]]
+    found = stats.model_confidence_set(actual, {"good": good, "bad": bad}, 2)
+    expected = stats.diebold_mariano(actual, good, bad, 2).p_value
+    assert (found["good"].p_value, found["bad"].p_value) == pytest.approx((1, expected), abs=0.03)
+
+
+def test_a_verdict_spells_thousands_without_an_exponent():
+    actual, forecast = invented(stats.bias)
+    assert "e+" not in stats.bias(3e4 * actual, 3e4 * forecast).verdict

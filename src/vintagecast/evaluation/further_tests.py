@@ -68,9 +68,7 @@ def confidence_set(cell: Cell, roles: Roles, scoring: Scoring) -> Iterator[Test]
         shared = dict(zip(names, cell.shared(*names), strict=True))
         rows, when = shared[names[0]], timing(scoring, *shared.values())
         values = {name: one["value"] for name, one in shared.items()}
-        results = stats.model_confidence_set(
-            rows["actual"], values, when["steps"], periods=when["periods"], seed=scoring.seed
-        )
+        results = stats.model_confidence_set(rows["actual"], values, seed=scoring.seed, **when)
         yield from (Test("model_confidence_set", n, "", shared[n], results[n]) for n in names)
 
 

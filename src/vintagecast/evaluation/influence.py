@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from vintagecast.core.arrays import Ints
+from vintagecast.core.arrays import Bools, Floats, Ints
 from vintagecast.core.periods import Frequency
 from vintagecast.evaluation.roles import FEW_SOURCES, Roles
 from vintagecast.evaluation.wording import joined
@@ -34,31 +34,32 @@ class Dominant(NamedTuple):
 
 def dominant_periods(scored: pd.DataFrame, roles: Roles, frequency: Frequency) -> Dominant | None:
     """The few extreme periods that hold much of a supplied source's or the benchmark's loss."""
-    rows = scored.loc[
-        scored["source"].isin([*roles.supplied, roles.benchmark]),
-        ["source", "period", "actual", "value"],
-    ]
+    watched = scored["source"].isin([*roles.supplied, roles.benchmark]).to_numpy()
+    source, names = pd.factorize(scored["source"][watched], sort=True)
     if len(roles.supplied) > FEW_SOURCES:
-        rows = rows.assign(source="all sources")
-    squared = (rows["actual"] - rows["value"]) ** 2
-    losses = squared.groupby([rows["source"], rows["period"]]).agg(["mean", "sum"])
-    by_source = {str(name): one.droplevel("source") for name, one in losses.groupby("source")}
-    found = {name: _extreme(one) for name, one in by_source.items()}
-    found = {name: periods for name, periods in found.items() if len(periods)}
-    if not found:
+        source, names = np.zeros_like(source), pd.Index(["all sources"])
+    period, actual, value = (scored[n].to_numpy()[watched] for n in ("period", "actual", "value"))
+    periods, place = np.unique(period, return_inverse=True)
+    counts, sums = np.zeros((2, len(names), len(periods)))
+    np.add.at(counts, (source, place), 1)
+    np.add.at(sums, (source, place), (actual - value) ** 2)
+    extreme = np.array([_extreme(*one) for one in zip(sums, counts, strict=True)])
+    if not extreme.any():
         return None
-    periods = np.unique(np.concatenate(list(found.values())))
-    sums = {name: by_source[name]["sum"] for name in found}
-    share, source = max(
-        (one.reindex(periods).sum() / one.sum(), name) for name, one in sums.items()
+    chosen = extreme.any(axis=0)
+    share, name = max(
+        (sums[one, chosen].sum() / sums[one].sum(), names[one])
+        for one in np.flatnonzero(extreme.any(axis=1))
     )
-    return Dominant(periods, joined(frequency.labels(periods), 16), source, share)
+    return Dominant(periods[chosen], joined(frequency.labels(periods[chosen]), 16), name, share)
 
 
-def _extreme(losses: pd.DataFrame) -> Ints:
-    ordered, length = losses.sort_values("mean"), len(losses)
-    usual, largest = ordered.head(length - length // 4), ordered.tail(round(_FEW * length))
-    extreme = largest.loc[largest["mean"] > _EXTREME * usual["mean"].mean(), "sum"]
-    extreme = extreme[extreme.cumsum() > _NEGLIGIBLE * extreme.sum()]
-    decisive = extreme.sum() >= _DECISIVE * losses["sum"].sum()
-    return extreme.index.to_numpy()[: None if decisive else 0]
+def _extreme(sums: Floats, counts: Floats) -> Bools:
+    """Which periods are extreme for one source, from its squared errors' sum and count in each."""
+    means, length = sums / np.where(counts, counts, np.nan), np.count_nonzero(counts)
+    order = np.argsort(means)[:length]
+    usual, largest = order[: length - length // 4], order[length - round(_FEW * length) :]
+    extreme = largest[means[largest] > _EXTREME * means[usual].mean()] if length else largest
+    extreme = extreme[sums[extreme].cumsum() > _NEGLIGIBLE * sums[extreme].sum()]
+    decisive = sums[extreme].sum() >= _DECISIVE * sums.sum()
+    return np.isin(np.arange(len(sums)), extreme) & decisive

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from vintagecast.core.periods import Frequency
-from vintagecast.errors import unknown
+from vintagecast.errors import InputError, unknown
+from vintagecast.evaluation.wording import round_name
 
 #: A source has regular rounds if it forecasts more than once in this share of its periods.
 _REGULAR = 1 / 3
@@ -19,10 +20,10 @@ def with_rounds(rows: pd.DataFrame, frequency: Frequency, wanted: str | None) ->
     With `wanted`, only that round and the sources that have no rounds.
     """
     named = _named(rows)
-    if frequency.months < 3 and wanted is None:
-        return rows.assign(round=named)
     months = Frequency.MONTHLY.period_of(rows["origin"].to_numpy())
     period, month = np.divmod(months, max(frequency.months, 1))
+    if wanted is None and len(np.unique(months)) == len(np.unique(period)):
+        return rows.assign(round=named)
     visits = rows[["source", "entity"]].assign(period=period, month=month).drop_duplicates()
     repeated = visits.groupby(["source", "entity", "period"]).size() > 1
     regular = repeated.groupby("source").mean().loc[lambda share: share >= _REGULAR].index
@@ -35,6 +36,10 @@ def with_rounds(rows: pd.DataFrame, frequency: Frequency, wanted: str | None) ->
         rounds = pd.Series(calendar, rows.index)
     word = wanted.strip().casefold().replace("autumn", "fall")
     available = {name.casefold(): name for name in sorted(rounds.unique()) if name}
+    if word not in available and len(available) == 1:
+        raise InputError(
+            f"--round {wanted[:40]}: all the forecasts are from {round_name(*available)}. Remove it."
+        )
     if word not in available:
         raise unknown("--round", wanted, available.values())
     return rows.assign(round=rounds)[rounds.isin(["", available[word]])]

@@ -6,11 +6,13 @@ import numpy as np
 import pandas as pd
 
 from vintagecast.core.arrays import Bools, Floats, Ints
+from vintagecast.core.forecasts import Forecasts
 from vintagecast.core.history import History
 from vintagecast.core.periods import Frequency
 from vintagecast.core.quantiles import quantile_columns
 from vintagecast.core.transforms import Transform
 from vintagecast.errors import InputError
+from vintagecast.evaluation.wording import counted
 
 Panel = Mapping[str, History]
 
@@ -31,6 +33,21 @@ def converted(rows: pd.DataFrame, panel: Panel, transform: Transform) -> pd.Data
             "neither the forecast nor the data known at its origin. Add it to the forecasts."
         )
     return joined.drop_duplicates([*_PATH, "period"]) if len(parts) > 1 else joined
+
+
+def unconverted_note(given: Forecasts, kept: Forecasts) -> list[str]:
+    """Count the forecasts in levels that had no earlier level to change from."""
+    if len(given) == len(kept):
+        return []
+    before, after = (
+        len(one.table[one.horizons() >= 0].drop_duplicates([*_PATH, "period"]))
+        for one in (given, kept)
+    )
+    note = (
+        f"Left out: {counted(before - after, 'forecast')} in levels, because the earlier level is "
+        "in neither the same origin's forecasts nor the data known then."
+    )
+    return [note] if before > after else []
 
 
 def by_entity(rows: pd.DataFrame, panel: Panel, look: Callable[[History, Ints], Floats]) -> Floats:

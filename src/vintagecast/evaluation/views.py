@@ -53,18 +53,9 @@ def board_view(board: Board) -> pd.DataFrame:
             tests["verdict"].str.startswith("too few"),
             tests["p_value"].isna(),
             tests["p_value"] >= LEVEL,
-            nested & (tests["statistic"] > 0),
-            nested,
-            tests["statistic"] < 0,
+            (tests["statistic"] > 0) == nested,
         ],
-        [
-            "too few data",
-            "not tested",
-            "not significant",
-            "adds to it",
-            "it adds to this",
-            "better",
-        ],
+        ["too few data", "not tested", "not significant", "better"],
         "worse",
     )
     verdicts = tests[[*key, "p_value"]].assign(

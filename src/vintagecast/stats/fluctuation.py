@@ -9,7 +9,14 @@ from numpy.typing import ArrayLike
 from vintagecast.errors import InputError
 from vintagecast.stats.comparison import loss_difference
 from vintagecast.stats.long_run import cosine_variance
-from vintagecast.stats.result import LEVEL, Array, NotApplicable, TestResult, explained
+from vintagecast.stats.result import (
+    LEVEL,
+    Array,
+    NotApplicable,
+    TestResult,
+    explained,
+    with_interval,
+)
 from vintagecast.stats.sample import ROUNDING, Method, Sample, observe_forecasts
 
 #: The rolling window's share of the sample.
@@ -60,7 +67,7 @@ def giacomini_rossi(
     finding = "no significant difference in any window"
     if p_value < LEVEL:
         finding = f"for a time {names[0]} was {'less' if extreme > 0 else 'more'} accurate"
-    verdict = f"{finding} (95% interval {low:.3g} to {high:.3g})"
+    verdict = with_interval(finding, low, high)
     described = f"{method}, windows of {window_length(sample.length, window)} periods"
     return TestResult(
         sample.n, described, verdict, extreme, abs(extreme) / error, p_value, low, high

@@ -57,6 +57,11 @@ def explained(test: Callable[Arguments, TestResult]) -> Callable[Arguments, Test
     return run
 
 
+def with_interval(finding: str, low: float, high: float) -> str:
+    low, high = (float(f"{end:.3g}") for end in (low, high))  # So that 3110 is not 3.11e+03.
+    return f"{finding} (95% interval {low:g} to {high:g})"
+
+
 def holm(p_values: ArrayLike) -> Array:
     """Holm's adjusted p-values, valid however the tests depend on each other. NaN stays NaN."""
     given = np.asarray(p_values, dtype=float)

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from vintagecast.errors import InputError, unknown
 from vintagecast.stats.inputs import hundredfold, paired
 from vintagecast.stats.long_run import autocovariance_sum, cluster_sums, cosine_variance
-from vintagecast.stats.result import LEVEL, Array, NotApplicable, TestResult
+from vintagecast.stats.result import LEVEL, Array, NotApplicable, TestResult, with_interval
 
 Method = Literal["robust", "textbook", "newey_west"]
 
@@ -55,7 +55,7 @@ class Estimate(NamedTuple):
         p_value = float(tail if below is None else 2 * tail)
         low, high = (min(max(end, within[0]), within[1]) for end in self.interval())
         finding = none if p_value >= LEVEL else below if below and statistic < 0 else above
-        verdict = f"{finding} (95% interval {low:.3g} to {high:.3g})"
+        verdict = with_interval(finding, low, high)
         return TestResult(
             self.n, self.method, verdict, float(self.value), statistic, p_value, low, high
         )

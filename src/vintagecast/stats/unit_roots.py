@@ -8,11 +8,10 @@ from math import ceil
 import numpy as np
 
 from vintagecast.stats.diagnostics import added_terms_test, auxiliary
+from vintagecast.stats.mackinnon import MOST_VARIABLES, mackinnon
 from vintagecast.stats.result import LEVEL, Array, NotApplicable, TestResult, explained
 
 _FEWEST = 12
-#: MacKinnon's tables stop at this many variables.
-_MOST_VARIABLES = 6
 _EXACT = 1e-10
 _ONE_PERCENT = -3.43
 
@@ -21,7 +20,7 @@ _ONE_PERCENT = -3.43
 def dickey_fuller(values: Array, trend: bool = False) -> TestResult:
     """The augmented test, with a constant. The estimate is the slope on the lagged level."""
     slope, statistic, n, lags = _dickey_fuller(values, _deterministic(len(values), trend))
-    p_value = _mackinnon(statistic, trend, 1)
+    p_value = mackinnon(statistic, trend, 1)
     about = "a trend" if trend else "a mean"
     verdict = f"stationary about {about}" if p_value < LEVEL else "a unit root is not rejected"
     method = f"augmented Dickey-Fuller, constant{' and trend' * trend}, lags by AIC: {lags}"
@@ -39,8 +38,8 @@ def is_clearly_stationary(values: Array) -> bool:
 @explained
 def engle_granger(y: Array, x: Array, trend: bool = False) -> TestResult:
     """Test that the residuals of `y` on the columns of `x` have a unit root."""
-    if x.shape[1] >= _MOST_VARIABLES:
-        raise NotApplicable(f"not tested: the tables stop at {_MOST_VARIABLES} variables", len(y))
+    if x.shape[1] >= MOST_VARIABLES:
+        raise NotApplicable(f"not tested: the tables stop at {MOST_VARIABLES} variables", len(y))
     design = np.column_stack([_deterministic(len(y), trend), x])
     held = np.isfinite(y) & np.isfinite(design).all(axis=1)
     residuals = np.full(len(y), np.nan)
@@ -48,7 +47,7 @@ def engle_granger(y: Array, x: Array, trend: bool = False) -> TestResult:
     if np.nanstd(residuals) <= _EXACT * np.abs(y[held]).max():
         raise NotApplicable("not tested: the relation is exact", len(y))
     slope, statistic, n, lags = _dickey_fuller(residuals, np.empty((len(y), 0)))
-    p_value = _mackinnon(statistic, trend, 1 + x.shape[1])
+    p_value = mackinnon(statistic, trend, 1 + x.shape[1])
     verdict = "cointegrated" if p_value < LEVEL else "no evidence of cointegration"
     method = f"Engle-Granger, constant{' and trend' * trend}, lags by AIC: {lags}"
     return TestResult(n, method, verdict, slope, statistic, p_value)
@@ -106,12 +105,6 @@ def _dickey_fuller(values: Array, fixed: Array) -> tuple[float, float, int, int]
     fit = auxiliary(rows[:, :-1], rows[:, -1])
     slope = float(fit.coefficients[0])
     return slope, slope / float(fit.standard_errors()[0]), len(rows), lags
-
-
-def _mackinnon(statistic: float, trend: bool, variables: int) -> float:
-    from statsmodels.tsa.adfvalues import mackinnonp
-
-    return float(mackinnonp(statistic, "ct" if trend else "c", variables))
 
 
 def _deterministic(length: int, trend: bool) -> Array:

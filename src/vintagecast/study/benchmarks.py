@@ -16,6 +16,7 @@ from vintagecast.evaluation.base_rate import BASE_RATE, base_rates
 from vintagecast.evaluation.pairing import Pairs, benchmark_targets, with_added
 from vintagecast.evaluation.settings import Scoring
 from vintagecast.models.registry import is_spec, parse_model
+from vintagecast.parallel import Workers
 from vintagecast.study.commands.evaluate import Evaluate
 
 _MODELS = ("ar", "mean", "random_walk")
@@ -24,7 +25,7 @@ _MOST_WORK = 15_000
 
 
 def with_benchmarks(
-    pairs: Pairs, actuals: Archive, scoring: Scoring, study: Evaluate, series: int
+    pairs: Pairs, actuals: Archive, scoring: Scoring, study: Evaluate, series: int, workers: Workers
 ) -> tuple[Pairs, Scoring]:
     """The pairs with benchmarks beside them, and the settings that mark those as added.
 
@@ -37,7 +38,7 @@ def with_benchmarks(
     if pairs.is_event:
         made = base_rates(targets, actuals.panel(pairs.series), pairs.unit)
     else:
-        made, failures = _walked(names, targets, pairs, actuals, study)
+        made, failures = _walked(names, targets, pairs, actuals, study.seed, workers)
         notes += failures
     if not len(made):
         notes.append(
@@ -68,12 +69,17 @@ def _wanted(pairs: Pairs, study: Evaluate, series: int) -> tuple[list[str], list
 
 
 def _walked(
-    names: list[str], targets: pd.DataFrame, pairs: Pairs, actuals: Archive, study: Evaluate
+    names: list[str],
+    targets: pd.DataFrame,
+    pairs: Pairs,
+    actuals: Archive,
+    seed: int,
+    workers: Workers,
 ) -> tuple[Forecasts, list[str]]:
     steps = int(targets["steps"].max()) + 1  # The data may lag a period behind the forecaster.
     days = choose.of_rival(Forecasts(targets))
     origins = choose.reaching(actuals, pairs.series, days, steps, Span())
     models = {name: parse_model(name) for name in names}
-    plan = Plan(pairs.series, Transform(pairs.unit), models, origins, steps, seed=study.seed)
-    walked = walk(actuals, plan, study.workers)
+    plan = Plan(pairs.series, Transform(pairs.unit), models, origins, steps, seed=seed)
+    walked = walk(actuals, plan, workers)
     return walked.forecasts, walked.notes

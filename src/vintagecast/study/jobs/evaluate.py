@@ -1,10 +1,13 @@
 """The evaluation: read, pair, add benchmarks, judge."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import PurePath
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from vintagecast import sources
 from vintagecast.core.archive import Archive
@@ -19,11 +22,31 @@ from vintagecast.evaluation.foreknowledge import with_revisions, with_variables
 from vintagecast.evaluation.judgement import judge
 from vintagecast.evaluation.merging import MOST_DESCRIBED, merged
 from vintagecast.evaluation.pairing import Pairs, pair
+from vintagecast.evaluation.settings import Scoring
+from vintagecast.evaluation.units import unconverted_note
+from vintagecast.parallel import Workers, run_tasks
 from vintagecast.study.benchmarks import with_benchmarks
 from vintagecast.study.commands.evaluate import Evaluate
 from vintagecast.study.loader import Loader
 from vintagecast.study.result import Result
 from vintagecast.study.scoring import scoring_of
+
+
+class _Shared(NamedTuple):
+    """`variables` holds the forecasts that `--errors-on` may name."""
+
+    study: Evaluate
+    scoring: Scoring
+    actuals: Archive
+    variables: Forecasts
+    series_count: int
+    workers: Workers
+
+
+class _Series(NamedTuple):
+    target: str
+    rows: pd.DataFrame
+    place: int
 
 
 def run(study: Evaluate) -> Result:
@@ -33,20 +56,34 @@ def run(study: Evaluate) -> Result:
     scoring = replace(scoring, groups=groups | loader.groups(study.groups))
     by_series = forecasts.table.groupby("series").indices
     targets = _targets(study, list(by_series), actuals)
-    parts: list[Findings] = []
-    for target, names in targets.items():
-        rows = np.concatenate([by_series[name] for name in names])
-        own = Forecasts(forecasts.table.take(rows).assign(series=target).reset_index(drop=True))
-        outturns, notes = at_frequency_of(own, Archive(actuals.panel(target).values()), target)
-        for aligned in _aligned(study, own, outturns, target):
-            aligned, explained = with_variables(aligned, study.errors_on, forecasts, actuals)
-            pairs = _scorable(pair(with_revisions(aligned), outturns, scoring))
-            pairs, settings = with_benchmarks(pairs, outturns, scoring, study, len(targets))
-            parts.append(judge(pairs, outturns, settings, len(parts) < MOST_DESCRIBED))
-            parts[-1].notes += notes + explained
-    findings = merged(parts)
+    tasks = [
+        _Series(target, forecasts.table.take(np.concatenate([by_series[n] for n in names])), place)
+        for place, (target, names) in enumerate(targets.items())
+    ]
+    # Workers take whole series where there are many, and otherwise the benchmarks' origins.
+    outer, inner = Workers(jobs=1), study.workers
+    if len(tasks) > MOST_DESCRIBED:
+        outer, inner = inner, outer
+    variables = forecasts if study.errors_on else Forecasts.join([])
+    shared = _Shared(study, scoring, actuals, variables, len(tasks), inner)
+    judged = run_tasks(_judged, shared, tasks, outer, "Evaluating")
+    findings = merged([part for parts in judged for part in parts])
     findings.notes += loader.notes
     return Result(study, findings, loader.fingerprints)
+
+
+def _judged(shared: _Shared, series: _Series) -> list[Findings]:
+    study, scoring, actuals, variables, count, workers = shared
+    target, parts = series.target, []
+    own = Forecasts(series.rows.assign(series=target).reset_index(drop=True))
+    outturns, notes = at_frequency_of(own, Archive(actuals.panel(target).values()), target)
+    for aligned, dropped in _aligned(study, own, outturns, target):
+        aligned, explained = with_variables(aligned, study.errors_on, variables, actuals)
+        pairs = _scorable(pair(with_revisions(aligned), outturns, scoring))
+        pairs, settings = with_benchmarks(pairs, outturns, scoring, study, count, workers)
+        parts.append(judge(pairs, outturns, settings, series.place < MOST_DESCRIBED))
+        parts[-1].notes += notes + dropped + explained
+    return parts
 
 
 def _read(study: Evaluate, loader: Loader) -> tuple[Forecasts, Archive, dict[str, str]]:
@@ -100,13 +137,16 @@ def _targets(study: Evaluate, forecast: list[str], actuals: Archive) -> dict[str
     return targets
 
 
-def _aligned(study: Evaluate, given: Forecasts, actuals: Archive, target: str) -> list[Forecasts]:
-    """A series' point forecasts, then its probabilities."""
+def _aligned(
+    study: Evaluate, given: Forecasts, actuals: Archive, target: str
+) -> Iterator[tuple[Forecasts, list[str]]]:
+    """A series' point forecasts, then its probabilities, each with notes."""
     points, events = split_events(given, actuals, target)
-    if not len(points):
-        return events
-    transform = Transform(study.transform or implied_transform(points, target) or "level")
-    return [align(points, actuals, target, transform, study.forecasts_in), *events]
+    if len(points):
+        transform = Transform(study.transform or implied_transform(points, target) or "level")
+        aligned = align(points, actuals, target, transform, study.forecasts_in)
+        yield aligned, unconverted_note(points, aligned)
+    yield from ((one, []) for one in events)
 
 
 def _scorable(pairs: Pairs) -> Pairs:
