@@ -13,7 +13,7 @@ from vintagecast.study.base import COMMANDS
 def test_demo_prints_a_scoreboard_and_writes_a_report(cli, tmp_path):
     done = cli("demo")
     assert done.returncode == 0, done.stderr
-    assert "RMSE" in done.stdout and "Pseudo real time" in done.stdout
+    assert "RMSE" in done.stdout and "pseudo real time" in done.stdout
     assert (tmp_path / "vintagecast-results/report.html").exists()
 
 

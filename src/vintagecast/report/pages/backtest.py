@@ -18,7 +18,7 @@ def page(findings: Findings) -> Report:
     )
     return Report(
         f"Backtest: {findings.facts['Series']}",
-        findings.facts["Information"],
+        _subtitle(findings.facts),
         [
             *scoreboard.sections(findings),
             *explanation.sections(findings),
@@ -26,3 +26,8 @@ def page(findings: Findings) -> Report:
         ],
         _METHOD,
     )
+
+
+def _subtitle(facts: dict[str, str]) -> str:
+    timing = " ".join(facts["Information"].split()[:3]).rstrip(":").lower()
+    return "; ".join(filter(None, [facts["Unit"], facts.get("Target periods"), timing]))
