@@ -111,7 +111,7 @@ def _drivers(table: pd.DataFrame, unit: str) -> Section:
 def _named(table: pd.DataFrame, labels: Mapping[str, str]) -> pd.DataFrame:
     """Labels need not be unique, so each keeps its series' name."""
     names = {name: f"{label} ({name})" for name, label in labels.items() if label not in ("", name)}
-    return table.assign(name=table["predictor"].map(names).fillna(table["predictor"]))
+    return table.assign(name=table["predictor"].replace(names))
 
 
 def _leading(table: pd.DataFrame, by: str) -> pd.DataFrame:
