@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 #: Name in the tables: (name in a report, what it is).
 _KNOWN = {
-    "spf": ("SPF", "the median of the Survey of Professional Forecasters"),
+    "spf": ("SPF", "the consensus of the Survey of Professional Forecasters"),
     "tealbook": ("Tealbook", "the Federal Reserve staff's forecast"),
     "weo": ("WEO", "the IMF's World Economic Outlook"),
     "auto": ("auto", "vintagecast's default combination of models"),
@@ -24,6 +24,10 @@ _KNOWN = {
     "forest": ("forest", "a random forest"),
     "boosting": ("boosting", "gradient-boosted trees"),
     "lstm": ("LSTM", "an ensemble of recurrent neural networks"),
+    "base_rate": ("base rate", "how often the event had happened"),
+    "probit": ("probit", "a probability from the slope of the yield curve"),
+    "logit": ("logit", "a probability from all indicators, shrunk toward the base rate"),
+    "combined": ("combined", "the calibrated combination of the models"),
     "null_model": ("null model", "the historical average over all countries"),
     "shrunk": ("shrunk", "the forecast pulled toward the average, as its past record suggested"),
     "repaired": ("repaired", "the forecast corrected from its own record at the time"),

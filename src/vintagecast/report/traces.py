@@ -70,7 +70,7 @@ def _within_limits(parts: list[Part]) -> list[Part]:
 
 def _shades(colours: Colours, names: list[str]) -> dict[str, int]:
     """The report's colours, unless two names in this chart would share one."""
-    shades = {name: colours[name] for name in names}
+    shades = {name: colours[name] for name in names if name}
     distinct = len({shade % len(PALETTE) for shade in shades.values()}) == len(shades)
     return shades if distinct else {name: place for place, name in enumerate(shades)}
 
@@ -125,7 +125,11 @@ class _Columns:
             {"dash": "dash"} if layer.dashed else {}
         )
         if mode != "lines":
-            trace["marker"] = {"color": colour, "symbol": _SYMBOLS[shade % len(_SYMBOLS)]}
+            trace["marker"] = {
+                "color": colour,
+                "symbol": _SYMBOLS[shade % len(_SYMBOLS)],
+                "size": 7,
+            }
         return trace | {"mode": mode}
 
     def _strands(self, values: np.ndarray, rows: Ints) -> list[Any]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from pathlib import PurePath
 from typing import Any, Literal
 
 from vintagecast import sources
@@ -28,7 +29,11 @@ class Loader:
     ) -> sources.Loaded:
         loaded = sources.load(inputs, self._reading, want=want, series=series)
         self.fingerprints += [one for one in loaded.inputs if one not in self.fingerprints]
-        self.notes += [note for note in loaded.notes if note not in self.notes]
+        for note in loaded.notes:
+            for one in loaded.inputs:  # Notes go into reports, which are forwarded.
+                note = note.replace(one.name, PurePath(one.name).name or one.name)
+            if note not in self.notes:
+                self.notes.append(note)
         return loaded
 
     def data(self, inputs: Any) -> Archive:
