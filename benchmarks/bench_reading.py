@@ -58,11 +58,6 @@ def forecast_table(path: Path) -> Path:
     return path
 
 
-def typed_with_pandas(path: Path) -> None:
-    table = pd.read_csv(path, parse_dates=["origin"])
-    table["period"] = pd.PeriodIndex(table["period"], freq="Q")
-
-
 def cases() -> Iterator[Case]:
     yield Case("Read 319 FRED-MD vintages, command line", command_line("read", VINTAGES))
     for times in (1, 3, 10):
@@ -78,7 +73,4 @@ def cases() -> Iterator[Case]:
         cached = loading(VINTAGES, cache=scratch, repeats=3)
         yield Case("Open the 319 vintages again", cached, PANDAS, peer, goal=20)
         path = forecast_table(Path(scratch) / "forecasts.csv")
-        peer = call(lambda: typed_with_pandas(path), repeats=1, warm_up=False)
-        yield Case(
-            "Read a million forecasts", loading(path, repeats=2), "pandas, with periods", peer
-        )
+        yield Case("Read and check a million forecasts", loading(path, repeats=2))
