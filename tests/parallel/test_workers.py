@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import time
+from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
 
 import pandas as pd
@@ -22,6 +23,16 @@ def test_processes_share_the_work_and_keep_its_order(monkeypatch):
     assert len({pid for _, pid in found}) > 1
 
 
+def test_a_workers_error_or_death_reaches_the_caller(monkeypatch):
+    monkeypatch.setattr(tasks, "WORTH_PROCESSES_SECONDS", 0)
+    with pytest.raises(ZeroDivisionError):
+        run_tasks(lambda pid, _: 1 / (pid == os.getpid()), os.getpid(), range(9), Workers(2), "")
+    with pytest.raises(BrokenProcessPool):
+        run_tasks(
+            lambda pid, _: pid == os.getpid() or os._exit(1), os.getpid(), range(9), Workers(2), ""
+        )
+
+
 @pytest.mark.skipif(os.name == "nt", reason="sends a POSIX signal")
 def test_an_interrupt_stops_the_workers(tmp_path):
     program = """
@@ -33,7 +44,7 @@ def work(parent, n):
     if os.getpid() != parent:
         pathlib.Path(f"{os.getpid()}.pid").touch()
         time.sleep(600)
-run_tasks(work, os.getpid(), range(8), Workers(2), "")
+run_tasks(work, os.getpid(), range(8), Workers(3), "")
 """
     run = subprocess.Popen([sys.executable, "-c", program], cwd=tmp_path, stderr=subprocess.DEVNULL)
     while len(list(tmp_path.glob("*.pid"))) < 2 and run.poll() is None:

@@ -1,9 +1,12 @@
 """Tasks on this machine's threads or processes."""
 
 import signal
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed
 from functools import cache
+from queue import SimpleQueue
+from threading import Thread
 from typing import Any
 
 Numbered = Sequence[tuple[int, Any]]
@@ -48,18 +51,41 @@ def on_threads(
 def on_processes(
     function: Function, shared: Any, tasks: Numbered, jobs: int, batch_size: int
 ) -> Iterator[tuple[int, Any]]:
+    """This process is one of the `jobs`, so no time is lost while the others start."""
     from loky import ProcessPoolExecutor, wrap_non_picklable_objects
 
+    waiting = deque(batches(tasks, batch_size))
+    others = min(jobs - 1, len(waiting))
     # The wrapper lets classes defined in a notebook or script reach the workers.
     state = wrap_non_picklable_objects((function, shared), keep_wrapper=False)
-    pool = ProcessPoolExecutor(
-        min(jobs, len(tasks)), initializer=_start_worker, initargs=(state,), env=ONE_THREAD
-    )
+    pool = ProcessPoolExecutor(others, initializer=_start_worker, initargs=(state,), env=ONE_THREAD)
+    finished: SimpleQueue[Future[Numbered]] = SimpleQueue()
+    count = len(waiting)
+
+    def take() -> Numbered:
+        try:
+            return waiting.popleft()
+        except IndexError:
+            return []
+
+    def feed(batch: Numbered) -> None:
+        while batch:
+            try:
+                future = pool.submit(_run_here, batch)
+            except Exception as error:  # The pool broke, or the model cannot be sent to it.
+                future = Future()
+                future.set_exception(error)
+            batch = [] if future.exception() else take()
+            finished.put(future)
+
     try:
-        futures = [pool.submit(_run_here, batch) for batch in batches(tasks, batch_size)]
-        for future in as_completed(futures):
-            yield from future.result()
+        for _ in range(others):
+            Thread(target=feed, args=[take()], daemon=True).start()
+        for _ in range(count):
+            own = take() if finished.empty() else []
+            yield from run_batch(function, shared, own) if own else finished.get().result()
     except BaseException:
+        waiting.clear()
         pool.shutdown(kill_workers=True)
         raise
     pool.shutdown(wait=False)

@@ -15,7 +15,7 @@ Task = TypeVar("Task")
 Outcome = TypeVar("Outcome")
 
 #: Starting processes costs about a second, so shorter jobs stay in this one.
-WORTH_PROCESSES_SECONDS = 3.0
+WORTH_PROCESSES_SECONDS = 2.0
 _TRIAL_SECONDS = 0.3
 _BATCH_SECONDS = 0.1
 
