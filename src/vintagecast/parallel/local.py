@@ -58,7 +58,9 @@ def on_processes(
     others = min(jobs - 1, len(waiting))
     # The wrapper lets classes defined in a notebook or script reach the workers.
     state = wrap_non_picklable_objects((function, shared), keep_wrapper=False)
-    pool = ProcessPoolExecutor(others, initializer=_start_worker, initargs=(state,), env=ONE_THREAD)
+    # Importing JAX would otherwise pass for a memory leak, and restart the worker.
+    settings = ONE_THREAD | {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e12"}
+    pool = ProcessPoolExecutor(others, initializer=_start_worker, initargs=(state,), env=settings)
     finished: SimpleQueue[Future[Numbered]] = SimpleQueue()
     count = len(waiting)
 
