@@ -43,8 +43,9 @@ def _script_json(value: Any) -> Markup:
 def report_html(
     report: Report, findings: Findings, inputs: Sequence[Any], settings: Mapping[str, str]
 ) -> str:
-    colours, forecasts = Colours(), findings.tables.get("forecasts", {})
-    names = SourceNames(forecasts["source"].unique() if "source" in forecasts else ())
+    tables = [table for table in findings.tables.values() if "source" in table]
+    names = SourceNames(str(name) for table in tables for name in table["source"].unique())
+    colours = Colours()
     views = (_section(section, colours, names) for section in report.sections)
     sections = [view for view in views if view["blocks"]]
     has_chart = any(kind == "chart" for one in sections for kind, _, _ in one["blocks"])
