@@ -108,3 +108,33 @@ def test_the_command_writes_a_report_with_its_track_record(cli, tmp_path):
 def test_bad_days_are_refused(options, message):
     with pytest.raises(InputError, match=message):
         forecast(**options)
+
+
+def test_a_single_vintage_is_replayed_for_a_track_record():
+    table = vintage_table().query("vintage <= '2013-08-20'")
+    single = table.groupby(["series", "period"], as_index=False).last().assign(vintage="2013-08-20")
+    replay, true = forecast(single, steps=1), forecast(table, steps=1, as_of="2013-08-20")
+    assert replay.forecasts["value"][0] == true.forecasts["value"][0]
+    assert replay.accuracy["n"].max() == 40
+    assert "Pseudo real time" in replay.findings.facts["Information"]
+
+
+@pytest.mark.parametrize("model", ["bridge", "bridge(midas=true)", "pcr", "dfm", "var", "bvar"])
+def test_no_model_of_predictors_quietly_becomes_an_autoregression(model):
+    with pytest.raises(InputError, match="no predictor has a long enough history"):
+        forecast(vintage_table().query("series == 'gdp'"), models=[model], record=0)
+
+
+def test_on_real_vintages_a_backtest_equals_a_forecast_that_cannot_see_later_data(data):
+    files = [data / "rtdsm/ROUTPUTQvQd.xlsx", data / "fred_md/fred_md_vintages.tar.xz"]
+    options = {"target": "ROUTPUT", "against": data / "spf/medianGrowth.xlsx", "steps": 1}
+    options |= {"predictors": ["INDPRO", "PAYEMS", "RETAILx"], "record": 14, "jobs": 1}
+    walked = vintagecast.backtest(files, start="2007Q1", end="2009Q4", **options)
+    alone = vintagecast.forecast(files, as_of="2008-11-15", **options)
+    rows = [
+        one.forecasts.query("origin == '2008-11-15' and steps == 1").set_index("source")
+        for one in (walked, alone)
+    ]
+    pd.testing.assert_frame_equal(
+        *(one.loc[["auto", "auto+spf"], ["value", "q10", "q90"]] for one in rows), check_exact=True
+    )

@@ -9,9 +9,28 @@ from vintagecast.backtesting.plan import Plan
 from vintagecast.backtesting.record import NO_DAY, earlier_origins
 from vintagecast.core.archive import Archive
 from vintagecast.core.arrays import Ints
+from vintagecast.core.history import History
 
 _MOST_PATH_POINTS = 12
 _NEWS_DAYS = 28
+
+
+def replayed(archive: Archive, target: str) -> Archive | None:
+    """Single vintages as pseudo real time, each series as far behind as it is in that vintage.
+
+    The last snapshot is unchanged, and gains a past to learn from. None unless the target, or
+    most series, come as a single vintage.
+    """
+    single = {history for history in archive if history.real and len(history.vintages) == 1}
+    if 2 * len(single) <= len(archive) and not single.issuperset(archive.panel(target).values()):
+        return None
+
+    def lagged(history: History) -> History:
+        always = tuple((NO_DAY, code) for _, code in history.info.codes[-1:])
+        lag = history.vintages[0] - history.info.frequency.last_day(int(history.period[-1]))
+        return replace(history, info=replace(history.info, codes=always)).with_lag(int(lag))
+
+    return Archive(lagged(history) if history in single else history for history in archive)
 
 
 def today(archive: Archive, target: str, as_of: int | None, rounds: Origins) -> Origins:

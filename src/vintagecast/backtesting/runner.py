@@ -163,4 +163,4 @@ def _details(done: Sequence[Done], plan: Plan) -> dict[str, pd.DataFrame]:
 
 def _counted(rows: pd.DataFrame) -> str:
     first, last = rows["origin"].min(), rows["origin"].max()
-    return f"the origin {first}" if len(rows) == 1 else f"{len(rows)} origins ({first} to {last})"
+    return f"the origin {first}" if first == last else f"{len(rows)} origins ({first} to {last})"

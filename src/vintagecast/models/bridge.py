@@ -7,7 +7,6 @@ from msgspec import Meta
 
 from vintagecast.core.arrays import Floats
 from vintagecast.core.snapshot import Series, Snapshot
-from vintagecast.errors import FitError
 from vintagecast.models.base import Fitted, FittedFunction, Model, Request
 from vintagecast.models.design.alignment import to_monthly
 from vintagecast.models.design.completion import Completion, live_predictors, stationary
@@ -35,8 +34,6 @@ class Bridge(Model):
         predictors = live_predictors(snapshot, request)
         codes = {series.name: series.code for series in predictors}
         completion = Completion.learn([] if self.midas else predictors, request)
-        if not (codes if self.midas else completion.by_name):
-            raise FitError("no predictor has a long enough history; give other series, or use ar")
 
         def seen(current: Snapshot) -> Snapshot:
             if self.midas:

@@ -27,8 +27,6 @@ class PrincipalComponents(Model):
 
     def fit(self, snapshot: Snapshot, request: Request) -> Fitted:
         def estimator(x: Floats, y: Floats, _step: int) -> Estimate:
-            if x.shape[1] <= self.own_lags:
-                raise FitError("no predictor has a long enough history; give others, or use ar")
             mean = x.mean(axis=0)
             scale = spread_of(x - mean, mean)
             slopes = component_slopes(

@@ -125,10 +125,11 @@ def data_facts(archive: Archive, plan: Plan, backfill: str | None = None) -> dic
     refit = "every origin" if plan.refit == 1 else f"one origin in {plan.refit}"
     timing = "True real time: every series as published at each origin"
     if simulated:
+        which = "" if simulated == archive.names else f" for {listing(simulated, 6)}"
         timing = (
-            f"Pseudo real time for {listing(simulated, 6)}: revised values, each counted as known "
-            "after a publication lag"
+            f"Pseudo real time{which}: revised values, counted as known after a publication lag"
         )
+
     if backfill:
         timing += f"; early history borrowed from {backfill}"
     return {

@@ -2,7 +2,7 @@
 
 Every column is measured from its own exponentially weighted mean, so a fall in trend growth is
 followed rather than fitted. Rows are weighted by the inverse of the target's local variance, so
-that a turbulent decade does not set the slopes.
+that a turbulent decade does not set the slopes, and count for less as they age.
 """
 
 from collections.abc import Callable, Mapping
@@ -25,6 +25,7 @@ Estimator = Callable[[Floats, Floats], Floats]
 
 MEAN_HALF_LIFE_YEARS = 5
 VOLATILITY_HALF_LIFE_YEARS = 3
+ROW_HALF_LIFE_YEARS = 15
 
 
 class Equations(NamedTuple):
@@ -81,7 +82,10 @@ def _local(table: Floats, per_year: int) -> tuple[Floats, Floats]:
     window = 0.5 ** (years_away / VOLATILITY_HALF_LIFE_YEARS)
     volatility = np.convolve(window, size, "valid") / np.convolve(window, size**0, "valid")
     floor = max(volatility.mean() / 10, 1e-300)
-    return means[-1], surprises * (floor / np.maximum(volatility, floor))[:, None]
+    recency = 0.5 ** (years_away[: len(size)] / ROW_HALF_LIFE_YEARS)
+    return means[-1], surprises * (np.sqrt(recency) * floor / np.maximum(volatility, floor))[
+        :, None
+    ]
 
 
 def _running_means(table: Floats, half_life: float) -> Floats:

@@ -14,9 +14,11 @@ import numpy as np
 
 from vintagecast.core.arrays import Bools, Floats, Ints
 from vintagecast.core.snapshot import Snapshot
+from vintagecast.errors import FitError
 from vintagecast.models.base import Prediction, Request
 from vintagecast.models.design.direct import Estimate, fit_direct
 from vintagecast.models.design.recipe import Layout, Recipe
+from vintagecast.models.design.screening import NO_PREDICTORS
 
 Fences = tuple[Floats, Floats, Floats]
 
@@ -86,6 +88,8 @@ class ResponsiveFit:
         estimator: Callable[[Floats, Floats, int], Estimate],
     ) -> "ResponsiveFit":
         plain = fit_direct(snapshot, request, layout, estimator).by_step
+        if any(len(recipe.columns) <= layout.own_lags for recipe, _ in plain):
+            raise FitError(NO_PREDICTORS)
         return cls([(Responsive(r, step), estimate) for step, (r, estimate) in enumerate(plain, 1)])
 
     def predict(self, snapshot: Snapshot) -> Prediction:

@@ -11,7 +11,7 @@ from vintagecast.models.base import Request
 from vintagecast.models.design.alignment import to_monthly
 from vintagecast.models.design.completion import live_predictors, stationary
 from vintagecast.models.design.outliers import OutlierRule
-from vintagecast.models.design.screening import centred, ranked
+from vintagecast.models.design.screening import NO_PREDICTORS, centred, ranked
 from vintagecast.models.dfm.system import triangle
 
 _FEWEST_VALUES = 16
@@ -88,7 +88,7 @@ class Panel:
         slow = [n for n in order if self.spans[n] > 1][_MOST_SLOW_PREDICTORS:]
         kept = sorted([n for n in order if n not in slow][:most])
         if not kept or self.spans[[0, *kept]].min() > 1:
-            raise FitError("no predictor has a long enough history; give other series, or use ar")
+            raise FitError(NO_PREDICTORS)
         begun = np.maximum.accumulate(held[:, kept], axis=0).mean(axis=1) >= 0.5
         latest_start = np.flatnonzero(held[:, 0])[-_FEWEST_VALUES]
         return replace(

@@ -12,7 +12,7 @@ from vintagecast.errors import FitError, InputError
 from vintagecast.models.base import Request
 from vintagecast.models.design.alignment import to_monthly
 from vintagecast.models.design.completion import LOGS_AND_DIFFERENCES, Completion, live_predictors
-from vintagecast.models.design.screening import centred, ranked
+from vintagecast.models.design.screening import NO_PREDICTORS, centred, ranked
 
 #: Rows before the first period, from which the earliest differences are taken.
 BASE_ROWS = 2
@@ -49,7 +49,7 @@ class Variables:
         order.sort(key=lambda n: live[n].name not in request.scenario)
         kept = [live[n] for n in sorted(order[: most and max(most, len(request.scenario))])]
         if not kept:
-            raise FitError("no predictor has a long enough history; give other series, or use ar")
+            raise FitError(NO_PREDICTORS)
         faster = Completion.learn([one for one in kept if one.frequency.months < months], request)
         return cls(request, {one.name: codes[one.name] for one in kept}, faster, target.start)
 

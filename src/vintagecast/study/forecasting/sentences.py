@@ -92,7 +92,8 @@ def _news(news: pd.DataFrame, labels: Mapping[str, str], show: _Numbers) -> str:
         for series, impact in by_series.head(_NAMED_RELEASES).items()
     ]
     return (
-        f"Since {first['since']} the nowcast has gone from {show(first['forecast_before'], 1)} to "
+        f"Since {first['since']} the nowcast of {first['source']} has gone from "
+        f"{show(first['forecast_before'], 1)} to "
         f"{show(first['forecast_after'], 1)}: {signed(by_kind.get(RELEASE, 0))} from "
         f"{counted(len(releases), 'release')}, {signed(by_kind[REVISIONS])} from revisions and "
         f"{signed(by_kind[REESTIMATION])} from re-estimation."

@@ -44,7 +44,7 @@ def scored(archive: Archive, plan: Plan, earlier: Forecasts) -> Findings:
     """The scoreboard, summed up for the first source. No other source shrinks its sample."""
     first = next((name for name in plan.models if name in earlier.sources), None)
     if first is None:
-        return Findings()
+        return Findings(notes=["There is no earlier forecast, and so no track record."])
     scoring = Scoring(
         by="steps",
         benchmark=DEFAULT_BENCHMARK if DEFAULT_BENCHMARK in earlier.sources else None,
