@@ -78,10 +78,7 @@ class Learner:
                 if shares is not None and self.plan.explain and row == len(values) - 1
             ]
             details = {"members": table} if table else {}
-            conditional = bool(self.plan.scenario)
-            made.append(
-                Outcome(origin, observed, Prediction(values[row], None, details, conditional))
-            )
+            made.append(Outcome(origin, observed, Prediction(values[row], details=details)))
         return made
 
     def _with_bands(self, made: list[Outcome], track: Track) -> list[Outcome]:
@@ -90,16 +87,15 @@ class Learner:
             return made
         widths = bands.half_widths(track.errors)
         short = np.isnan(widths[..., 0]) & ~np.isnan(track.values)
-        for row in np.flatnonzero(short.any(axis=1)):
+        uncalibrated = np.any(short, axis=1).tolist()
+        for row in np.flatnonzero(uncalibrated):
             widths[row, short[row]] = self._stand_by_widths(made[row])[short[row]]
         quantiles = bands.around(track.values, widths)
         return [
             one._replace(prediction=replace(one.prediction, quantiles=banded), calibrated=not few)
             if one.prediction
             else one
-            for one, banded, few in zip(
-                made, quantiles, np.any(short, axis=1).tolist(), strict=True
-            )
+            for one, banded, few in zip(made, quantiles, uncalibrated, strict=True)
         ]
 
     def _stand_by_widths(self, outcome: Outcome) -> Floats:

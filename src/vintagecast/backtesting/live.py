@@ -34,10 +34,11 @@ def replayed(archive: Archive, target: str) -> Archive | None:
 
 
 def today(archive: Archive, target: str, as_of: int | None, rounds: Origins) -> Origins:
-    """`as_of`, or the last day on which data or a rival's forecast came out."""
+    """`as_of`; or the last day with new data, or with a rival's round within a period of that."""
     days = {}
-    for entity in archive.panel(target):
-        newest = max(archive.change_days(entity)[-1], rounds.get(entity, np.array([NO_DAY]))[-1])
+    for entity, history in archive.panel(target).items():
+        changed, given = archive.change_days(entity)[-1], rounds.get(entity, np.array([NO_DAY]))
+        newest = given[given <= changed + 31 * history.info.frequency.months].max(initial=changed)
         days[entity] = np.array([newest if as_of is None else as_of])
     return days
 

@@ -9,6 +9,8 @@ from vintagecast.models.base import Model
 from vintagecast.models.combination import Combination
 from vintagecast.models.registry import is_spec, parse_model
 
+_MOST_REGRESSED = 40
+
 
 def with_members(models: Mapping[str, Model], rivals: Sequence[str]) -> dict[str, Model]:
     """The models and those that only a combination names, each before its combinations.
@@ -24,6 +26,11 @@ def with_members(models: Mapping[str, Model], rivals: Sequence[str]) -> dict[str
             raise InputError(
                 f"--model '{name}' must combine two or more other sources, each once. "
                 "Name them, as in combine(ar, ridge)."
+            )
+        if combination.weights == "regression" and len(sources) > _MOST_REGRESSED:
+            raise InputError(
+                f"--model '{name}': regression weights are for at most {_MOST_REGRESSED} sources, "
+                f"not {len(sources)}. Name fewer, or use weights=inverse_mse."
             )
         return replace(combination, sources=sources)
 

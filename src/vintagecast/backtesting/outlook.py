@@ -5,6 +5,7 @@ from itertools import product
 from statistics import NormalDist
 
 import numpy as np
+import pandas as pd
 
 from vintagecast.backtesting import bands
 from vintagecast.core import quantiles
@@ -16,6 +17,12 @@ from vintagecast.models.design.stationarity import is_trending
 _NORMAL = NormalDist()
 _SCORES = np.array([_NORMAL.inv_cdf(level) for level in quantiles.LEVELS])
 _LAST_ON_LAST = {4: "Q4 on Q4", 12: "December on December"}
+
+
+def decimals_for(history: pd.Series) -> int:
+    """Enough to show a tenth of the series' usual change."""
+    usual = history.diff().abs().median()
+    return int(np.clip(1 - np.round(np.log10(usual)), 0, 12)) if usual > 0 else 2
 
 
 def line_of_a_fall(series: Series, transform: Transform) -> float:

@@ -13,9 +13,11 @@ from vintagecast.backtesting.plan import Plan
 from vintagecast.core.archive import Archive
 from vintagecast.core.arrays import Floats, Ints
 from vintagecast.core.outturns import outturns
+from vintagecast.errors import InputError
 
 #: Positions in a cycle are rounded to sixths of a period, so that origins share their record.
 _DAYS_PER_SIXTH_OF_A_MONTH = 5
+_MOST_ERRORS = 50_000_000
 NO_DAY = -(2**30)
 
 
@@ -46,6 +48,11 @@ class Record:
     def of(cls, archive: Archive, plan: Plan, entity: str) -> "Record":
         origins, history = plan.origins[entity], archive.panel(plan.target)[entity]
         depth = 0 if plan.scenario else plan.record
+        if len(origins) * plan.steps * depth > _MOST_ERRORS:
+            raise InputError(
+                f"{len(origins):,} origins, {plan.steps} steps and a record of {depth} pass "
+                f"{_MOST_ERRORS:,} errors. Lower --steps or --record, or set --start."
+            )
         ages = np.arange(1, plan.steps + 1)[:, None] + np.arange(depth)[::-1]
         earlier = earlier_origins(archive, plan, entity, origins, ages)
         made = earlier != NO_DAY

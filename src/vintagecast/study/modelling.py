@@ -21,6 +21,7 @@ from vintagecast.study.loader import Loader
 
 DEFAULT_MODEL = "auto"
 DEFAULT_BENCHMARK = "ar"
+_MOST_COMBINED_RIVALS = 3
 
 
 def prepared(archive: Archive, study: Any) -> tuple[Archive, str]:
@@ -140,8 +141,7 @@ def data_facts(archive: Archive, plan: Plan, backfill: str | None = None) -> dic
 
 
 def with_consensus(models: Mapping[str, Model], rivals: Forecasts) -> dict[str, Model]:
-    """The source `auto+RIVAL`, where `auto` runs beside a rival."""
-    if "auto" not in models or not rivals:
+    """The source `auto+RIVAL` for each rival beside `auto`, unless they are a crowd."""
+    if "auto" not in models or len(rivals.sources) > _MOST_COMBINED_RIVALS:
         return {}
-    name = f"auto+{rivals.sources[0] if len(rivals.sources) == 1 else 'rivals'}"
-    return {name: Combination(("auto", *rivals.sources), "regression")}
+    return {f"auto+{name}": Combination(("auto", name), "regression") for name in rivals.sources}

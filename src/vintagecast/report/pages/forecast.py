@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from vintagecast.backtesting.outlook import decimals_for
 from vintagecast.core.findings import Findings
 from vintagecast.report.document import Block, Chart, Layer, Report, Section, Table
 from vintagecast.report.pages import explanation, scoreboard
@@ -49,20 +50,15 @@ def _outlook(findings: Findings) -> Section:
         Layer("line", history, "period", "value", name="Published", tone="ink"),
         Layer("line+points", fan, "period", "value", name="Forecast"),
     ]
-    line = "its last value" if table["fall_below"].any() else "zero"
+    note = "A fall is an outturn below zero."
+    if table["fall_below"].any():
+        note = "A fall is an outturn below the last value (below zero, if the series has been)."
     shown = table.assign(chance=100 * table["probability_of_fall"])
     columns = {"period": "Period", **_RANGE, "chance": "Chance of a fall, %"}
+    decimals = dict.fromkeys(_RANGE, decimals_for(history["value"]) + 1) | {"chance": 0}
     blocks: list[Block] = [
         Chart("fan", findings.facts["Series"], layers, "", findings.facts["Unit"], select),
-        Table(
-            "Forecast",
-            shown,
-            columns,
-            select,
-            {"chance": 0},
-            f"A fall is an outturn below {line}.",
-            headline=True,
-        ),
+        Table("Forecast", shown, columns, select, decimals, note, headline=True),
         Table(
             "Growth by calendar year, %",
             findings.tables["annual"],

@@ -33,15 +33,16 @@ def planned(study: Forecast, loader: Loader) -> tuple[Archive, Plan, list[str]]:
     day = 2**30 if as_of is None else as_of
     rivals, transform, notes = modelling.rivals_and_unit(study, loader, archive, target, day)
     modelling.require_distinct(models, rivals)
-    rivals = rivals.where(rivals.table["origin"] <= day)
     if replay := live.replayed(archive, target):
         archive = replay
         notes.append(
             "The data are a single vintage. For the track record, the bands and the news, earlier "
             "days see today's values, each series with its present publication lag."
         )
-    models |= modelling.with_consensus(models, rivals)
     origins = live.today(archive, target, as_of, of_rival(rivals))
+    days = rivals.table["entity"].map({entity: one[0] for entity, one in origins.items()})
+    rivals = rivals.where(rivals.table["origin"] <= days.astype(float))
+    models |= modelling.with_consensus(models, rivals)
     steps = study.steps or _USUAL_STEPS[target_frequency(archive, target).per_year]
     plan = modelling.plan_of(study, archive, target, transform, models, origins, steps, rivals)
     return archive, plan, notes

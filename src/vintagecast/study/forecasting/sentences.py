@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from vintagecast.backtesting.news import REESTIMATION, RELEASE, REVISIONS
+from vintagecast.backtesting.outlook import decimals_for
 from vintagecast.core.findings import Findings
 from vintagecast.evaluation.wording import counted, joined
 
@@ -34,11 +35,8 @@ def conclusions(findings: Findings, name: str, unit: str) -> list[str]:
 
 
 class _Numbers:
-    """Rounds to a tenth of the size of the series' usual change."""
-
     def __init__(self, history: pd.Series) -> None:
-        usual = history.diff().abs().median()
-        self.decimals = int(np.clip(1 - np.round(np.log10(usual)), 0, 12)) if usual > 0 else 2
+        self.decimals = decimals_for(history)
 
     def __call__(self, value: float, finer: int = 0, sign: str = "") -> str:
         return f"{value:{sign}z,.{self.decimals + finer}f}"
