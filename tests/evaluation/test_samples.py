@@ -183,3 +183,44 @@ def test_conditional_forecasts_are_labelled_and_not_ranked():
 def test_a_mistaken_option_is_refused(options):
     with pytest.raises(InputError):
         judged(forecasts("desk"), forecasts("rival"), **options)
+
+
+def test_a_winner_whose_own_worst_forecasts_are_missing_is_flagged_at_once():
+    rival, desk = forecasts("rival", 0.5), forecasts("desk", 0.8)
+    errors = (desk["value"] - TRUTH.iloc[20:76].to_numpy()).abs()
+    result = judged(rival, desk[errors < 0.4])
+    assert result.conclusions[0].startswith("desk had the smallest errors")
+    assert result.conclusions[1].startswith("The record of desk has gaps")
+    assert not said(judged(rival, forecasts("desk", 0.1)[20:]), "has gaps")
+
+
+def test_the_best_of_poor_rivals_is_set_against_the_naive_benchmarks():
+    result = judged(forecasts("a", 3), forecasts("b", 5), benchmarks="auto")
+    assert said(result, "Even a was significantly less accurate than the naive benchmark")
+
+
+def test_a_round_that_no_forecast_has_is_explained():
+    with pytest.raises(InputError, match="every forecast is from the month-2 round"):
+        judged(forecasts("desk"), round="spring")
+
+
+def test_levels_without_an_earlier_level_are_counted():
+    levels = 100 + TRUTH.cumsum()
+    table = forecasts("desk", horizons=(0, 2), truth=levels)
+    actuals = ACTUALS.assign(gdp=levels.to_numpy())
+    result = judged(table, actuals=actuals, transform="growth", forecasts_in="levels")
+    assert set(result.accuracy["horizon"]) == {0}
+    assert said(result, "Left out: 56 forecasts in levels")
+
+
+def test_many_series_give_the_same_tables_on_two_workers(monkeypatch):
+    monkeypatch.setattr("vintagecast.parallel.tasks.WORTH_PROCESSES_SECONDS", 0)
+    names = [f"s{number}" for number in range(13)]
+    table = pd.concat(
+        forecasts("desk", 0.5 + n).assign(series=name) for n, name in enumerate(names)
+    )
+    actuals = ACTUALS[["period"]].assign(**dict.fromkeys(names, ACTUALS["gdp"]))
+    one, two = (evaluate(table, actuals=actuals, benchmarks="none", jobs=jobs) for jobs in (1, 2))
+    assert set(one.accuracy["series"]) == set(names)
+    pd.testing.assert_frame_equal(one.tests, two.tests)
+    assert one.conclusions == two.conclusions

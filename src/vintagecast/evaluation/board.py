@@ -54,6 +54,13 @@ class Board:
         return overall[overall["sample"] == (OWN if self.lacks_common_sample else FULL)]
 
     @cached_property
+    def by_merit(self) -> list[str]:
+        """The supplied sources: the most accurate first, or else those seen most."""
+        rows = self.headline[self.headline["source"].isin(self.roles.supplied)]
+        merit = -rows["n"] if self.lacks_common_sample else rows["rmse_ratio"].fillna(1)
+        return list(merit.groupby(rows["source"]).mean().sort_values(kind="stable").index)
+
+    @cached_property
     def _headline_tests(self) -> dict[str, pd.DataFrame]:
         samples = [FULL, OWN] if self.lacks_common_sample else [FULL]
         tests = self.tests[(self.tests["group"] == ALL) & self.tests["sample"].isin(samples)]

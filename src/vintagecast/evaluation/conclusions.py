@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from vintagecast.evaluation.board import Board
-from vintagecast.evaluation.ranking import ranking, without_dominant
+from vintagecast.evaluation.ranking import ranking, skipping, without_dominant
 from vintagecast.evaluation.wording import counted, figure
 from vintagecast.stats.result import LEVEL
 
@@ -20,17 +20,15 @@ def comparative(board: Board) -> list[str]:
     """Who was most accurate, whether significantly, and whether a few periods decide it."""
     if board.headline.empty:
         return ["No forecast has an outturn yet, so none could be scored."]
-    sentences = [ranking(board), *without_dominant(board)]
+    sentences = [ranking(board), *skipping(board), *without_dominant(board)]
     for source in () if board.is_crowd else leading_sources(board, board.roles.benchmark):
         sentences += [*_against_benchmark(board, source), *_added_value(board, source)]
     return [*sentences, *islice(_nested(board), _MOST_SOURCES)]
 
 
 def leading_sources(board: Board, besides: str | None = None) -> list[str]:
-    """The few supplied sources to write about: the most accurate, or else those seen most."""
-    rows = board.headline[board.headline["source"].isin(set(board.roles.supplied) - {besides})]
-    merit = -rows["n"] if board.lacks_common_sample else rows["rmse_ratio"].fillna(1)
-    return list(merit.groupby(rows["source"]).mean().nsmallest(_MOST_SOURCES).index)
+    """The few supplied sources to write about."""
+    return [source for source in board.by_merit if source != besides][:_MOST_SOURCES]
 
 
 def significant(rows: pd.DataFrame, p_value: str = "p_value") -> pd.DataFrame:
@@ -112,7 +110,7 @@ def _against_benchmark(board: Board, source: str) -> Iterator[str]:
             for mse in (base * rows["rmse_ratio"] ** 2, base)
         )
         yield (
-            f"Over all {counted(rows['n'].sum(), 'forecast')}, the {board.score} of {source} was "
+            f"Over {counted(rows['n'].sum(), 'forecast')}, the {board.score} of {source} was "
             f"{own} against {rival} for {benchmark} ({rows['verdict'].iloc[0]})."
         )
 

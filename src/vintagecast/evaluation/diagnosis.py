@@ -16,7 +16,7 @@ def diagnosis(board: Board, revisions: pd.DataFrame) -> list[str]:
     sources = conclusions.leading_sources(board)
     if board.is_crowd:
         return [*_crowd(board), *_revisions(revisions)]
-    sentences = []
+    sentences = [text for source in sources[:1] for text in _beaten(board, source)]
     for source in sources if len(board.roles.supplied) <= len(sources) else sources[:1]:
         sentences += [*conclusions.biases(board, source), *_efficiency(board, source)]
         sentences += [*_events(board, source), *_variables(board, source)]
@@ -33,6 +33,21 @@ def _crowd(board: Board) -> Iterator[str]:
                 f"Of {len(rows):,} tests of one source at one horizon, "
                 f"{len(significant(rows)) / len(rows):.0%} found it {fault}; chance would give 5%."
             )
+
+
+def _beaten(board: Board, source: str) -> Iterator[str]:
+    """The best of several rivals may still lose to a naive forecast."""
+    if board.roles.benchmark in board.roles.added:
+        return
+    rows = significant(board.results("diebold_mariano"), "p_adjusted")
+    loser = rows["source"].where(rows["estimate"] > 0, rows["benchmark"])
+    winner = rows["benchmark"].where(rows["estimate"] > 0, rows["source"])
+    naive = winner[(loser == source) & winner.isin(board.roles.added)]
+    for name in naive.mode()[:1]:
+        yield (
+            f"Even {source} was significantly less accurate than the naive benchmark {name} "
+            f"{board.at(rows.loc[naive.index[naive == name]])}."
+        )
 
 
 def _efficiency(board: Board, source: str) -> Iterator[str]:
@@ -107,8 +122,8 @@ def _confidence_set(board: Board) -> Iterator[str]:
 
 
 def _revisions(revisions: pd.DataFrame) -> Iterator[str]:
-    for row in revisions[revisions["release"] == "latest"].itertuples():
+    for size in revisions.loc[revisions["release"] == "latest", "mean_absolute"]:
         yield (
             f"The outturns are uncertain too: first releases have since been revised by "
-            f"{figure(row.mean_absolute)} on average, up or down."
+            f"{figure(size)} on average, up or down."
         )

@@ -25,12 +25,12 @@ from vintagecast.evaluation.wording import counted
 _TOO_LARGE = "error too large"
 #: Why a row is not scored, as `left_out` spells it, and as the notes explain it.
 _REASONS = {
-    "no such entity": "the outturns lack their entity",
-    "no outturn": "their outturn ({release}) is not in the data, or not out yet",
-    "release predates the data": "{release} of their period predates the earliest vintage; "
+    "no such entity": "the outturns lack the entity",
+    "no outturn": "the outturn ({release}) is not in the data, or not out yet",
+    "release predates the data": "{release} of the period predates the earliest vintage; "
     "--release latest would score them",
     "superseded": "the same source made another for the same period and {by}",
-    _TOO_LARGE: "their error exceeds {max_error:g} (--max-error)",
+    _TOO_LARGE: "the error exceeds {max_error:g} (--max-error)",
 }
 _EVENT_UNITS = {
     FALL: "probability of a fall on the period before",

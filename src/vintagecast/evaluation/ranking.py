@@ -12,6 +12,7 @@ from vintagecast.stats.result import LEVEL
 _MOST_WINNERS = 4
 #: A cell with under this share of the largest cell's sample names no winner.
 _THIN = 0.2
+_FEW_GAPS = 0.05
 
 
 def ranking(board: Board) -> str:
@@ -26,6 +27,24 @@ def ranking(board: Board) -> str:
         return f"{winners[0][0]} had the smallest errors {board.at(winners[0][1])}. {figures}"
     wins = "; ".join(f"{name} {board.at(rows)}" for name, rows in winners[:_MOST_WINNERS])
     return f"The smallest errors were those of {wins}. {figures}" if wins else figures
+
+
+def skipping(board: Board) -> Iterator[str]:
+    """A common sample is no remedy where a winner left out the targets that it got wrong."""
+    if board.lacks_common_sample or all(cell.common.all() for cell in board.cells):
+        return
+    scored, line = board.pairs.scored, ["entity", board.scoring.by]
+    targets = scored[[*line, "period"]].drop_duplicates()
+    winners = _leaders(_ranked(board, board.headline))["source"].unique()
+    for source in [name for name in winners if name in board.roles.supplied][:_MOST_WINNERS]:
+        own = scored[scored["source"] == source].groupby(line)["period"]
+        spans, held = targets.join(own.agg(["min", "max"]), on=line), own.nunique().sum()
+        gaps = spans["period"].between(spans["min"], spans["max"]).sum() - held
+        if gaps > _FEW_GAPS * held:
+            yield (
+                f"The record of {source} has gaps: {counted(gaps, 'target')} that others forecast. "
+                "If those would have been its worst, its lead is overstated."
+            )
 
 
 def without_dominant(board: Board) -> Iterator[str]:

@@ -38,7 +38,7 @@ def with_rounds(rows: pd.DataFrame, frequency: Frequency, wanted: str | None) ->
     available = {name.casefold(): name for name in sorted(rounds.unique()) if name}
     if word not in available and len(available) == 1:
         raise InputError(
-            f"--round {wanted[:40]}: all the forecasts are from {round_name(*available)}. Remove it."
+            f"--round {wanted[:40]}: every forecast is from {round_name(*available)}. Remove it."
         )
     if word not in available:
         raise unknown("--round", wanted, available.values())

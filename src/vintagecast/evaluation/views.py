@@ -16,9 +16,9 @@ _MOST_POINTS = 20_000
 def charted_sources(board: Board) -> list[str]:
     """As many sources as a chart can hold, the most important first."""
     roles = board.roles
-    ordered = [*leading_sources(board), roles.benchmark, *roles.sources]
     if len(roles.sources) <= _MOST_LINES:
         return roles.sources
+    ordered = [*leading_sources(board), roles.benchmark, *roles.sources]
     return list(dict.fromkeys(filter(None, ordered)))[:_MOST_LINES]
 
 

@@ -1,5 +1,6 @@
 """Pieces of sentences."""
 
+import math
 from collections.abc import Iterable
 from itertools import groupby
 
@@ -22,6 +23,8 @@ def joined(names: Iterable[object], most: int = 6) -> str:
 
 def figure(value: float, digits: int = 3) -> str:
     """So many significant digits, without an exponent for ordinary sizes."""
+    if math.isinf(value):
+        return "too large to compute"
     return f"{value:,.0f}" if 999.5 <= abs(value) < 1e12 else f"{value:#.{digits}g}".rstrip(".")
 
 

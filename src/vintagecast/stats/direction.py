@@ -36,7 +36,7 @@ def pesaran_timmermann(
         skill = Estimate(agreement.mean(), error, inf, sample.n, "textbook, independent periods")
     else:
         # Nearly perfect calls leave almost no variance to estimate, so independence is a floor.
-        observed = sample.variance((agreement - agreement.mean())[:, None])[0, 0] / sample.n**2
+        observed = sample.variance_of_sum(agreement) / sample.n**2
         skill = sample.estimate(agreement.mean(), max(observed, independent))
     return skill.judge(
         none="no significant skill at direction", above="calls the direction better than chance"

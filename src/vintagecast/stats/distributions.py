@@ -61,7 +61,7 @@ def coverage(
     share = inside.mean() if sample.n else np.nan
     sample.require(share)
     # With few misses the sample's own variance is far too small, so the binomial one is a floor.
-    observed = sample.variance((inside - share)[:, None])[0, 0] / sample.n**2
+    observed = sample.variance_of_sum(inside) / sample.n**2
     binomial = nominal * (1 - nominal) / sample.n
     return sample.estimate(share, max(observed, binomial)).judge(
         null=nominal,

@@ -119,11 +119,14 @@ class Sample:
             return cosine_variance(sums, self.terms)
         return autocovariance_sum(sums, self.overlap - 1, bartlett=self.method == "newey_west")
 
+    def variance_of_sum(self, values: Array) -> float:
+        return float(self.variance((values - values.mean())[:, None])[0, 0])
+
     def mean(self, values: Array, constant: str) -> Estimate:
         """The mean and its standard error. `constant` is the verdict if the values never vary."""
         mean = float(values.mean()) if self.n else np.nan
         self.require(mean)
-        variance = self.variance((values - mean)[:, None])[0, 0] / self.n**2
+        variance = self.variance_of_sum(values) / self.n**2
         if abs(variance) <= ROUNDING**2 * (values @ values) / self.n:
             raise NotApplicable(f"not tested: {constant}", self.n, mean)
         return self.estimate(mean, variance)

@@ -94,7 +94,10 @@ def _tests(findings: Findings, titles: dict[str, tuple[str, str]]) -> list[Block
         columns = {"source": "Source", "benchmark": "Against", by: HEADINGS[by], "n": "n"}
         columns |= {"estimate": estimate, "low": "95% from", "high": "to", "p_value": "p-value"}
         columns |= {"p_adjusted": "Adjusted", "verdict": "Verdict"}
-        rows = rows.sort_values(["source", "benchmark"], kind="stable")
+        order = ["source", "benchmark"]
+        if test == "model_confidence_set":  # Best first, and already adjusted.
+            rows, order = rows.drop(columns="p_adjusted"), [by, "estimate"]
+        rows = rows.sort_values(order, kind="stable")
         tables.append(Table(title, rows, _filled(rows, columns), select))
     return tables
 
