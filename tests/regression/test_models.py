@@ -138,3 +138,10 @@ def test_the_forecast_comes_in_the_requested_unit_window_and_scenario(r):
 @pytest.mark.parametrize("design", DESIGNS)
 def test_90_percent_intervals_cover_87_to_93(design):
     assert 0.87 <= coverage(design, samples=400).mean() <= 0.93
+
+
+def test_a_misspelt_variable_is_named_beside_other_models(table):
+    models = ['regression("y ~ xx")', "ar(1)"]
+    result = vintagecast.backtest(table, target="y", models=models, start="2020Q1", jobs=1)
+    assert set(result.forecasts["source"]) == {"ar(1)"}
+    assert "Unknown variable 'xx'. Did you mean 'x'?" in " ".join(result.notes)

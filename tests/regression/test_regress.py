@@ -1,5 +1,7 @@
 """The regress command, on invented data."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -285,3 +287,34 @@ def test_the_command_line_writes_a_study_that_repeats_and_cannot_run_code(cli, t
     assert refused.returncode == 2
     assert "Unknown function 'open'" in refused.stderr
     assert not (tmp_path / "ran").exists()
+
+
+def test_every_saved_horizon_is_a_number(table, tmp_path):
+    regress(table, until="2019Q4").save(tmp_path)
+    for name in ("forecasts", "accuracy", "tests"):
+        assert pd.read_csv(tmp_path / f"{name}.csv")["horizon"].dtype.kind in "if"
+
+
+def test_an_identity_is_not_called_spurious(table):
+    text = said(regress(table.assign(y=2 * table["x"] + 1), "y ~ x"))
+    assert "identity" in text
+    assert "spurious" not in text and "from shocks" not in text
+
+
+def test_c_is_the_intercept_unless_a_series_has_that_name(table):
+    assert list(regress(table, "y ~ c + x").coefficients["term"]) == ["intercept", "x"]
+    renamed = table.rename(columns={"x": "c"})
+    assert list(regress(renamed, "y ~ c").coefficients["term"]) == ["intercept", "c"]
+
+
+def test_a_named_argument_is_explained(table):
+    with pytest.raises(InputError, match="arguments have no names"):
+        regress(table, "y ~ lag(x, k=2)")
+
+
+@pytest.mark.parametrize("until", [None, "2010Q4"])
+def test_an_explosive_forecast_leads_with_a_warning_and_stays_readable(table, until):
+    growing = table[:100].assign(y=1.5 ** np.arange(100) * (1 + table["z"][:100] / 100))
+    result = regress(growing, "y ~ lag(y)^2", until=until, steps=9)
+    assert result.conclusions[0].startswith("Warning: the dynamic forecast is explosive")
+    assert not re.search(r"\b(inf|nan)\b|\d{20}", said(result))

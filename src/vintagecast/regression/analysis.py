@@ -85,7 +85,7 @@ def _bias(problem: Problem, own: Mapping[str, Track]) -> Iterator[Check]:
 def _test_table(problem: Problem, checks: list[Check]) -> pd.DataFrame:
     rows = pd.DataFrame(check._asdict() | asdict(check.result) for check in checks)
     rows["series"] = rows["series"].replace("", problem.target.name)
-    return rows.assign(group="all", sample="full", horizon="all")[_TEST_COLUMNS]
+    return rows.assign(group="all", sample="full", horizon=np.nan)[_TEST_COLUMNS]
 
 
 def _views(

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from vintagecast.evaluation.wording import figure, joined
@@ -19,6 +20,8 @@ Tables = Mapping[str, pd.DataFrame]
 
 _figure = partial(figure, digits=4)
 
+#: A forecast this many times the largest value ever seen is flagged.
+_EXPLOSIVE = 10
 _CONSEQUENCES = {
     "autocorrelation": "so rely on the HAC errors, and treat the intervals with caution",
     "heteroskedasticity": "so the intervals may be too narrow in turbulent times",
@@ -32,17 +35,28 @@ def conclude(
 ) -> list[str]:
     rows = {str(source): part for source, part in tables["forecasts"].groupby("source")}
     return [
+        *_explosive(problem, rows),
         *_spurious(equation, long_run, tables),
         *_beyond_the_data(problem, rows, tables),
         *_held_back(problem, tables),
         *_regressor_error(tables),
         *_scenarios(problem, rows),
         *_judgement(rows, tables),
-        *_uncertainty(tables),
+        *_uncertainty(equation, tables),
         _residuals(equation, checks, tables),
         *_long_run(equation, long_run, tables),
         *_versions(long_run, tables),
     ]
+
+
+def _explosive(problem: Problem, rows: Tables) -> Iterator[str]:
+    path = rows["dynamic"]
+    wild = path["period"][path["value"].abs() > _EXPLOSIVE * np.nanmax(abs(problem.target.values))]
+    if len(wild):
+        yield (
+            f"Warning: the dynamic forecast is explosive. By {wild.iloc[0]} it is over "
+            f"{_EXPLOSIVE} times anything that {problem.target.name} has been."
+        )
 
 
 def _spurious(equation: Equation, long_run: LongRun, tables: Tables) -> Iterator[str]:
@@ -64,10 +78,11 @@ def _beyond_the_data(problem: Problem, rows: Tables, tables: Tables) -> Iterator
     ahead = rows["dynamic"].iloc[problem.held_back :]
     first, last = ahead.iloc[0], ahead.iloc[-1]
     start = f"{_figure(first['value'])} in {first['period']} and " if len(ahead) > 1 else ""
+    ends = last["lower"], last["upper"]
+    interval = " to ".join(map(_figure, ends)) if all(map(math.isfinite, ends)) else "unbounded"
     text = (
         f"{problem.target.name} is forecast at {start}{_figure(last['value'])} in {last['period']} "
-        f"({100 * problem.settings.coverage:g}% interval {_figure(last['lower'])} to "
-        f"{_figure(last['upper'])})."
+        f"({100 * problem.settings.coverage:g}% interval {interval})."
     )
     if "regressors" in tables:
         used = tables["regressors"].query("source == 'dynamic'").groupby("series")["basis"].last()
@@ -85,7 +100,7 @@ def _held_back(problem: Problem, tables: Tables) -> Iterator[str]:
     if not {"static", "dynamic"} <= set(scores.index):
         return
     static, dynamic = (
-        _figure(row["rmse"]) + ("" if math.isnan(row["mape"]) else f" (MAPE {row['mape']:.2f}%)")
+        _figure(row["rmse"]) + (f" (MAPE {row['mape']:.2f}%)" if row["mape"] < 1000 else "")
         for row in (scores.loc["static"], scores.loc["dynamic"])
     )
     span = problem.span(problem.origin + 1, problem.origin + problem.held_back)
@@ -142,15 +157,17 @@ def _judgement(rows: Tables, tables: Tables) -> Iterator[str]:
         yield f"{text}, and {verdict}: the RMSE is {with_them} with them and {without} without."
 
 
-def _uncertainty(tables: Tables) -> Iterator[str]:
+def _uncertainty(equation: Equation, tables: Tables) -> Iterator[str]:
     last = tables["uncertainty"].iloc[-1]
-    if last.notna().all():
-        regressors = f" and {last['regressors']:.0%} from forecasting the regressors"
-        yield (
-            f"Of the {'ex ante ' * (last['source'] == 'ex_ante')}uncertainty in {last['period']}, "
-            f"{last['shocks']:.0%} comes from shocks, {last['parameters']:.0%} from the estimated "
-            f"coefficients{regressors * bool(last['regressors'])}."
-        )
+    if last.notna().all() and not is_exact(equation.fit):
+        shares = [
+            f"{last['shocks']:.0%} comes from shocks",
+            f"{last['parameters']:.0%} from the estimated coefficients",
+        ]
+        if last["regressors"]:
+            shares.append(f"{last['regressors']:.0%} from forecasting the regressors")
+        kind = "ex ante " * (last["source"] == "ex_ante")
+        yield f"Of the {kind}uncertainty in {last['period']}, {joined(shares)}."
 
 
 def _residuals(equation: Equation, checks: list[Check], tables: Tables) -> str:

@@ -11,7 +11,7 @@ from vintagecast.models.formula.grid import Grid
 from vintagecast.regression.estimation import Check
 from vintagecast.regression.levels import level_of, spelled, unlagged
 from vintagecast.regression.problem import Problem
-from vintagecast.stats.diagnostics import durbin_watson
+from vintagecast.stats.diagnostics import durbin_watson, is_exact
 from vintagecast.stats.result import LEVEL, TestResult
 from vintagecast.stats.unit_roots import dickey_fuller, engle_granger, granger_causality, var_order
 
@@ -74,7 +74,9 @@ class LongRun:
         as evidence of unit roots, which their test misses one time in twenty.
         """
         formula = equation.formula
-        if self.cointegrated or formula.is_dynamic or self.cointegration is None:
+        if self.cointegration is None or is_exact(equation.fit):
+            return False
+        if self.cointegrated or formula.is_dynamic:
             return False
         entering = {unlagged(term.node) for term in formula.terms}
         both = formula.left.node in self.integrated and bool(entering & self.integrated)

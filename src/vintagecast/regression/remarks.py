@@ -13,9 +13,6 @@ from vintagecast.regression.problem import Problem
 from vintagecast.regression.tracks import Track, held_back_grid
 from vintagecast.stats.diagnostics import is_exact
 
-#: A forecast this many times the largest value ever seen is flagged.
-_EXPLOSIVE = 10
-
 
 def facts(problem: Problem, equation: Equation, hac_lags: int) -> dict[str, str]:
     info, settings, formula = problem.history.info, problem.settings, equation.formula
@@ -77,10 +74,6 @@ def _on_the_forecasts(
             "necessity: a static forecast needs actual values of the target's lags and of the "
             "regressors, and there are none yet."
         )
-    if np.abs(tracks["dynamic"].values).max() > _EXPLOSIVE * np.nanmax(
-        np.abs(problem.target.values)
-    ):
-        yield "The dynamic forecast is explosive, far outside anything that the series has done."
     if "static" in tracks and (missing := np.flatnonzero(np.isnan(tracks["static"].values))).size:
         grid, column = held_back_grid(problem, equation), equation.formula.reach + int(missing[0])
         reason = fault_at(equation.formula, grid, column).text

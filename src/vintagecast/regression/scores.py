@@ -28,7 +28,7 @@ def score(problem: Problem, track: Track) -> dict[str, float]:
 
 def accuracy_table(problem: Problem, tracks: Iterable[Track]) -> pd.DataFrame:
     """One row a source, over all its periods: there is only one origin."""
-    place = {"series": problem.target.name, "group": "all", "sample": "full", "horizon": "all"}
+    place = {"series": problem.target.name, "group": "all", "sample": "full", "horizon": np.nan}
     table = pd.DataFrame({"source": one.source, **place, **score(problem, one)} for one in tracks)
     return table[table["n"] > 0].drop(columns="hit_rate").reset_index(drop=True)
 

@@ -55,7 +55,7 @@ def _right_side(text: str, tokens: list[Token], words: Vocabulary) -> tuple[Term
     intercept = not {"-1", "+0"} & set(written)
     terms = [INTERCEPT] if intercept else []
     for (sign, reader), spelled in zip(signed, written, strict=True):
-        if spelled in ("-1", "+0", "+1"):
+        if spelled in ("-1", "+0", "+1") or (spelled in ("+c", "+C") and "c" not in words.series):
             continue
         if sign == "-":
             raise refusal(

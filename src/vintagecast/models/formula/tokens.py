@@ -64,6 +64,8 @@ def _check(text: str, tokens: list[Token]) -> None:
             )
         if depth > DEEPEST:
             raise refusal(text, f"it is nested deeper than the limit of {DEEPEST} levels.")
+        if depth and text[token.start] == "=":
+            raise refusal(text, "arguments have no names here. Write them like lag(x, 2).")
         if depth < 0 or (depth and token.text == "~"):
             raise refusal(text, f"the brackets do not match at character {token.start + 1}.")
     if depth:
