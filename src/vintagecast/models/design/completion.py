@@ -31,7 +31,8 @@ def live_predictors(snapshot: Snapshot, request: Request) -> list[Series]:
     """Those not discontinued, at most monthly, each with its transformation code settled."""
     target = request.full_history(snapshot)
     monthly = map(to_monthly, request.predictors(snapshot))
-    return [replace(one, code=code_of(one)) for one in monthly if Alignment.of(one, target, 1)]
+    coded = (replace(one, code=code_of(one)) for one in monthly)
+    return [one for one in coded if Alignment.of(one, target, 1)]
 
 
 def stationary(series: Series) -> Series:
