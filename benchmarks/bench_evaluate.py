@@ -15,8 +15,8 @@ SPF, GDP = DATA / "spf/medianGrowth.xlsx", DATA / "rtdsm/ROUTPUTQvQd.xlsx"
 ORIGINS, HORIZONS, SOURCES = 200, 5, 5
 
 
-def write_panel(folder: Path, entities: int) -> tuple[Path, Path]:
-    """Invented forecasts, 5,000 for each entity, and their outturns."""
+def write_panel(folder: Path, entities: int, column: str = "entity") -> tuple[Path, Path]:
+    """Invented forecasts, 5,000 for each entity (or series, by `column`), and their outturns."""
     rng = np.random.default_rng(0)
     quarters = pd.period_range("1970Q1", periods=ORIGINS + HORIZONS + 20, freq="Q").astype(str)
     names = pd.Index([f"region {number}" for number in range(entities)])
@@ -25,13 +25,13 @@ def write_panel(folder: Path, entities: int) -> tuple[Path, Path]:
     origin, period = origin.ravel() + 20, (origin + horizon).ravel() + 20
     forecasts = {
         "source": pd.Index([f"desk {number}" for number in range(SOURCES)])[source.ravel()],
-        "entity": names[entity.ravel()],
+        column: names[entity.ravel()],
         "origin": quarters[origin],
         "period": quarters[period],
         "value": (1 + truth[entity.ravel(), period] / 2 + rng.normal(size=len(period))).round(3),
     }
     actuals = {
-        "entity": names.repeat(len(quarters)),
+        column: names.repeat(len(quarters)),
         "period": np.tile(quarters, entities),
         "value": truth.ravel(),
     }
@@ -50,12 +50,12 @@ def cases() -> Iterator[Case]:
         yield Case("evaluate the SPF, whole process with report", whole, peer, imports, goal=1)
         in_python = call(lambda: vintagecast.evaluate(SPF, actuals=GDP))
         yield Case("evaluate the SPF, from Python", in_python, peer, imports)
-        for entities in (50, 200):
-            forecasts, actuals = write_panel(folder, entities)
+        for entities, column in ((50, "entity"), (200, "entity"), (200, "series")):
+            forecasts, actuals = write_panel(folder, entities, column)
             arguments = "--actuals", actuals, "--benchmarks", "none", "--out", folder / "panel"
             rows = entities * ORIGINS * HORIZONS * SOURCES
             timing = command_line("evaluate", forecasts, *arguments)
-            yield Case(f"evaluate {rows:,} rows, whole process with report", timing)
+            yield Case(f"evaluate {rows:,} rows by {column}, whole process with report", timing)
     yield _many_tests()
 
 

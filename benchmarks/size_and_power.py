@@ -115,7 +115,9 @@ def further_rejections(draws: int, n: int, steps: int, rho: float, shocks: str) 
         named = dict(zip("abcd", rivals[:, i], strict=True))
         results = {
             "nordhaus": stats.predictability(news[i, -n:], news[i, -n - 1 : -1], 1),
-            "blanchard_leigh": stats.predictability(actual[i] - best[i], last[i], steps),
+            "blanchard_leigh": stats.predictability(
+                actual[i] - best[i], last[i], steps, persistent=True
+            ),
             "pesaran_timmermann": stats.pesaran_timmermann(actual[i] - last[i], other[i], steps),
             "coverage": stats.coverage(actual[i], best[i] + low, best[i] + high, 0.9, steps),
             "giacomini_rossi": stats.giacomini_rossi(actual[i], *rivals[:2, i], steps),

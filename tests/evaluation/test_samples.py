@@ -224,3 +224,13 @@ def test_many_series_give_the_same_tables_on_two_workers(monkeypatch):
     assert set(one.accuracy["series"]) == set(names)
     pd.testing.assert_frame_equal(one.tests, two.tests)
     assert one.conclusions == two.conclusions
+
+
+def test_a_winner_is_not_said_to_beat_benchmarks_that_were_not_ranked():
+    tables = (forecasts(name, origins=QUARTERS[:40]) for name in "ab")
+    assert "among the forecasters" in judged(*tables, benchmarks="auto").conclusions[0]
+
+
+def test_an_empty_subperiod_is_noted():
+    result = judged(forecasts("desk"), subperiod=["2030:2031", "2005:2006"])
+    assert said(result, "--subperiod 2030:2031") and not said(result, "--subperiod 2005")

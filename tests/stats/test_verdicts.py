@@ -191,3 +191,14 @@ def test_a_confidence_set_of_two_agrees_with_diebold_mariano():
 def test_a_verdict_spells_thousands_without_an_exponent():
     actual, forecast = invented(stats.bias)
     assert "e+" not in stats.bias(3e4 * actual, 3e4 * forecast).verdict
+
+
+def test_allowing_for_persistence_cuts_false_alarms_on_a_random_walk():
+    shocks = np.random.default_rng(0).normal(size=(500, 41))
+    pairs = list(zip(shocks[:, 1:], shocks.cumsum(axis=1)[:, :-1], strict=True))
+    plain, guarded = (
+        [stats.predictability(*pair, persistent=flag) for pair in pairs] for flag in (False, True)
+    )
+    assert [one.estimate for one in guarded] == [one.estimate for one in plain]
+    rejected = [np.mean([one.p_value < 0.05 for one in found]) for found in (guarded, plain)]
+    assert rejected[0] < 0.75 * rejected[1]

@@ -15,7 +15,7 @@ def base_rates(targets: pd.DataFrame, panel: Mapping[str, History], unit: str) -
     """For each target, the event's frequency in the data known at its origin."""
     rates = np.full(len(targets), np.nan)
     for (entity, origin), at in targets.groupby(["entity", "origin"]).indices.items():
-        if known := panel[entity].as_of(origin) if entity in panel else None:
+        if entity in panel and (known := panel[entity].as_of(origin)):
             values = np.diff(known.values) if unit == FALL else known.values
             values = values[~np.isnan(values)]
             if len(values):

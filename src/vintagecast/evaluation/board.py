@@ -85,7 +85,7 @@ def board_of(
     """Score the pairs, with the usual tests and any further ones."""
     roles = roles_of(pairs, scoring)
     dominant = None if pairs.is_event else dominant_periods(pairs.scored, roles, pairs.frequency)
-    samples = {_span_name(span): _inside(span, pairs) for span in scoring.subperiods}
+    samples = {span_name(span): _inside(span, pairs) for span in scoring.subperiods}
     if dominant:
         samples[dominant.sample] = lambda periods: ~np.isin(periods, dominant.periods)
     cells = cells_of(pairs, roles, scoring, samples)
@@ -95,7 +95,7 @@ def board_of(
     return Board(pairs, scoring, roles, dominant, cells, accuracy, tests)
 
 
-def _span_name(span: Span) -> str:
+def span_name(span: Span) -> str:
     return f"{span.start or ''}:{span.end or ''}"
 
 

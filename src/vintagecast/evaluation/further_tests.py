@@ -42,7 +42,9 @@ def variables(cell: Cell, roles: Roles, scoring: Scoring) -> Iterator[Test]:
         name = column.removeprefix(VARIABLE)
         for source, rows in _supplied(cell, roles):
             errors, when = rows["actual"] - rows["value"], timing(scoring, rows)
-            result = stats.predictability(errors, rows[column], names=("errors", name), **when)
+            result = stats.predictability(
+                errors, rows[column], names=("errors", name), persistent=True, **when
+            )
             yield Test("blanchard_leigh", source, name, rows, result)
 
 
@@ -51,10 +53,8 @@ def fluctuation(cell: Cell, roles: Roles, scoring: Scoring) -> Iterator[Test]:
         return
     for source, benchmark, rows, base in overlapping(cell, roles):
         if source in roles.supplied and benchmark == roles.benchmark:
-            given, when = (
-                (rows["actual"], rows["value"], base["value"]),
-                timing(scoring, rows, base),
-            )
+            given = rows["actual"], rows["value"], base["value"]
+            when = timing(scoring, rows, base)
             result = stats.giacomini_rossi(*given, names=(source, benchmark), **when)
             yield Test("giacomini_rossi", source, benchmark, rows, result)
 

@@ -8,7 +8,7 @@ from vintagecast.core.archive import Archive
 from vintagecast.core.findings import Findings
 from vintagecast.core.quantiles import quantile_columns
 from vintagecast.evaluation import further_tests as tests
-from vintagecast.evaluation.board import board_of
+from vintagecast.evaluation.board import board_of, span_name
 from vintagecast.evaluation.conclusions import weak_evidence_note
 from vintagecast.evaluation.diagnosis import diagnosis
 from vintagecast.evaluation.evidence import evidence
@@ -34,6 +34,11 @@ def judge(pairs: Pairs, actuals: Archive, scoring: Scoring, in_words: bool = Tru
     if in_words:
         findings.views |= evidence(board)
         findings.conclusions += diagnosis(board, revisions)
+    findings.notes += [
+        f"No forecast that can be scored lies in --subperiod {name}."
+        for name in map(span_name, scoring.subperiods)
+        if not any(cell.labels["sample"] == name for cell in board.cells)
+    ]
     findings.notes += weak_evidence_note(findings.conclusions)
     findings.facts["Forecasters"] = joined(board.roles.supplied)
     if board.roles.added:

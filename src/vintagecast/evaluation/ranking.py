@@ -23,10 +23,13 @@ def ranking(board: Board) -> str:
     sample = counted(first["n"].iloc[0], "forecast")
     figures = f"{board.score} {board.at(first)}, over {sample}: {_scores(board, first)}."
     winners = list(_leaders(ranked).groupby("source", sort=False))
+    # Benchmarks that miss part of the sample are not ranked, and may have done better.
+    unranked = board.roles.added and not ranked["source"].isin(board.roles.added).any()
+    errors = "smallest errors" + " among the forecasters" * bool(unranked)
     if len(winners) == 1:
-        return f"{winners[0][0]} had the smallest errors {board.at(winners[0][1])}. {figures}"
+        return f"{winners[0][0]} had the {errors} {board.at(winners[0][1])}. {figures}"
     wins = "; ".join(f"{name} {board.at(rows)}" for name, rows in winners[:_MOST_WINNERS])
-    return f"The smallest errors were those of {wins}. {figures}" if wins else figures
+    return f"The {errors} were those of {wins}. {figures}" if wins else figures
 
 
 def skipping(board: Board) -> Iterator[str]:

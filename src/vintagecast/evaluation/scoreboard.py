@@ -13,15 +13,8 @@ from vintagecast.evaluation.settings import Scoring
 from vintagecast.evaluation.views import board_view, error_view, track_views
 
 _FORECASTS = [
-    "source",
-    "series",
-    "entity",
-    "origin",
-    "period",
-    "horizon",
-    "steps",
-    "value",
-    "actual",
+    *("source", "series", "entity", "origin", "period"),
+    *("horizon", "steps", "value", "actual"),
 ]
 _METHODS = {
     "robust": "cosine long-run variance, which keeps its size in short samples",

@@ -14,15 +14,8 @@ from vintagecast.evaluation.settings import Scoring
 Battery = Callable[[Cell, Roles, Scoring], Iterator[Test]]
 
 _RESULT = [
-    "n",
-    "estimate",
-    "low",
-    "high",
-    "statistic",
-    "p_value",
-    "p_adjusted",
-    "method",
-    "verdict",
+    *("n", "estimate", "low", "high", "statistic"),
+    *("p_value", "p_adjusted", "method", "verdict"),
 ]
 
 

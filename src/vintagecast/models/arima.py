@@ -1,6 +1,6 @@
 """ARIMA by exact maximum likelihood, with the orders given or chosen inside the origin."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, ClassVar, NamedTuple
 
 import numpy as np
@@ -116,14 +116,8 @@ class Arima(Model):
             smaller = Arima(0, int(isinstance(smaller, RandomWalk)), 0)
         if not isinstance(smaller, Arima) or self.p is None or smaller.p is None:
             return False
-        alike = (self.d, self.seasonal, self.constant) == (
-            smaller.d,
-            smaller.seasonal,
-            smaller.constant,
-        )
-        return (
-            alike and self != smaller and smaller.p <= self.p and (smaller.q or 0) <= (self.q or 0)
-        )
+        alike = replace(smaller, p=self.p, q=self.q) == self != smaller
+        return alike and smaller.p <= self.p and (smaller.q or 0) <= (self.q or 0)
 
 
 def choose_arima(history: Series) -> ArimaFit:

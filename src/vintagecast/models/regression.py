@@ -85,9 +85,6 @@ class Regression(Model):
     def nests(self, smaller: Model) -> bool:
         if not isinstance(smaller, Regression):
             return False
-        big, small = (
-            parse_formula(self.formula.casefold()),
-            parse_formula(smaller.formula.casefold()),
-        )
+        big, small = (parse_formula(one.formula.casefold()) for one in (self, smaller))
         terms = [{term.node for term in formula.terms} for formula in (small, big)]
         return big.left.node == small.left.node and terms[0] < terms[1]

@@ -45,10 +45,8 @@ def _findings(problem: Problem) -> Findings:
         *long_run.checks,
         *versions.checks(problem),
     ]
-    every, lags = (
-        [*own.values(), *versions.dynamic.values()],
-        estimation.hac_lags(problem, equation),
-    )
+    every = [*own.values(), *versions.dynamic.values()]
+    lags = estimation.hac_lags(problem, equation)
     forecasts = tracks.forecast_table(problem, every)
     tables = {
         "forecasts": forecasts,

@@ -86,10 +86,7 @@ def _beyond_the_data(problem: Problem, rows: Tables, tables: Tables) -> Iterator
     )
     if "regressors" in tables:
         used = tables["regressors"].query("source == 'dynamic'").groupby("series")["basis"].last()
-        given = {
-            "data": "the data",
-            "scenario": f"the scenario '{problem.baseline}'",
-        }
+        given = {"data": "the data", "scenario": f"the scenario '{problem.baseline}'"}
         sources = (f"{name} from {given.get(basis, basis)}" for name, basis in used.items())
         text += f" It takes {joined(sources, 4)}."
     yield text

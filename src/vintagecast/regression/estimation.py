@@ -1,6 +1,7 @@
 """The estimation table, and the tests of the residuals."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -107,7 +108,7 @@ def _dated_break(equation: Equation) -> TestResult:
     if result.p_value < LEVEL:
         when = equation.sample.grid.label(equation.sample.columns[int(result.estimate)])
         verdict += f", with the likeliest break at {when}"
-    return TestResult(result.n, result.method, verdict, np.nan, result.statistic, result.p_value)
+    return replace(result, verdict=verdict, estimate=np.nan)
 
 
 def _chow(problem: Problem, equation: Equation) -> TestResult:

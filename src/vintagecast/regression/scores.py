@@ -105,8 +105,6 @@ def _regressor_rows(problem: Problem, track: Track) -> Iterator[tuple[object, ..
             basis = "scenario" if period >= assumed_from else "data"
             if projection and period > projection.end:
                 basis = projection.model
-            value, (actual,) = (
-                grid.values[name][period - grid.periods[0]],
-                data.between(period, period),
-            )
+            value = grid.values[name][period - grid.periods[0]]
+            (actual,) = data.between(period, period)
             yield track.source, name, problem.frequency.label(period), value, actual, basis

@@ -35,10 +35,10 @@ def brier(outcome: ArrayLike, probability: ArrayLike) -> float:
 
 def brier_decomposition(outcome: ArrayLike, probability: ArrayLike) -> BrierDecomposition:
     """Murphy's three parts, with bins chosen by isotonic regression (CORP)."""
-    happened, chance = _checked(outcome, probability)
-    _, index, counts = np.unique(chance, return_inverse=True, return_counts=True)
     from scipy.optimize import isotonic_regression
 
+    happened, chance = _checked(outcome, probability)
+    _, index, counts = np.unique(chance, return_inverse=True, return_counts=True)
     calibrated = isotonic_regression(np.bincount(index, happened) / counts, weights=counts).x
     score, best = brier(happened, chance), brier(happened, calibrated[index].clip(0, 1))
     uncertainty = float(happened.var())

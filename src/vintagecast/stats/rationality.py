@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from vintagecast.stats.least_squares import LeastSquares, least_squares
 from vintagecast.stats.result import LEVEL, Array, NotApplicable, TestResult, explained
-from vintagecast.stats.sample import ROUNDING, Method, Sample, observe, observe_forecasts
+from vintagecast.stats.sample import ROUNDING, Estimate, Method, Sample, observe, observe_forecasts
 
 
 @explained
@@ -73,15 +73,26 @@ def predictability(
     method: Method = "robust",
     periods: ArrayLike | None = None,
     names: tuple[str, str] = ("errors", "the predictor"),
+    persistent: bool = False,
 ) -> TestResult:
-    """Test that the slope of `outcome` (errors or revisions) on `predictor` is zero."""
+    """Test that the slope of `outcome` (errors or revisions) on `predictor` is zero.
+
+    The estimate is the least-squares slope. For a `persistent` predictor, the robust test and
+    interval use its distance from its own mean so far, as `orthogonality_test` does.
+    """
     sample, (y, x) = observe(outcome, predictor, steps=steps, periods=periods, method=method)
     fit = _regress(y, x, sample, names[1])
-    return sample.estimate(fit.coefficients[1], _covariance(fit, sample)[1, 1]).judge(
+    slope = float(fit.coefficients[1])
+    if persistent and method == "robust":
+        found = _instrumented(y, fit.x[:, 1], sample)
+    else:
+        found = sample.estimate(slope, _covariance(fit, sample)[1, 1])
+    result = found.judge(
         none=f"no significant link to {names[1]}",
         above=f"{names[0]} rise with {names[1]}",
         below=f"{names[0]} fall with {names[1]}",
     )
+    return replace(result, estimate=slope)
 
 
 def orthogonality_test(errors: Array, forecast: Array, sample: Sample) -> tuple[Array, Array]:
@@ -90,8 +101,7 @@ def orthogonality_test(errors: Array, forecast: Array, sample: Sample) -> tuple[
     The whole sample's mean would look ahead, and bias the test wherever forecasts are persistent.
     """
     centred = forecast - forecast.mean(axis=-1, keepdims=True)
-    known = np.searchsorted(sample.cluster, sample.cluster, side="right")
-    distance = centred - np.cumsum(centred, axis=-1)[..., known - 1] / known
+    distance = _from_mean_so_far(centred, sample)
     instruments = np.stack([np.ones_like(distance), distance], axis=-1)
     scores = instruments * _held_out_residuals(errors, centred, sample)[..., None]
     covariance = sample.variance(scores - scores.mean(axis=-2, keepdims=True))
@@ -112,6 +122,21 @@ def joint_test(estimates: Array, covariance: Array, sample: Sample) -> tuple[Arr
         return wald / 2, chdtrc(2, wald)
     statistic = wald / 2 * (sample.dof - 1) / sample.dof
     return statistic, fdtrc(2, sample.dof - 1, statistic)
+
+
+def _from_mean_so_far(values: Array, sample: Sample) -> Array:
+    known = np.searchsorted(sample.cluster, sample.cluster, side="right")
+    return values - np.cumsum(values, axis=-1)[..., known - 1] / known
+
+
+def _instrumented(y: Array, centred: Array, sample: Sample) -> Estimate:
+    instrument = _from_mean_so_far(centred, sample)
+    instrument -= instrument.mean()
+    if not instrument @ centred > ROUNDING * (centred @ centred):
+        raise sample.no_variance(np.nan)
+    weights = instrument / (instrument @ centred)
+    scores = weights * _held_out_residuals(y, centred, sample)
+    return sample.estimate(weights @ y, sample.variance_of_sum(scores))
 
 
 def _errors(actual: Array, forecast: Array, sample: Sample) -> Array:

@@ -1,21 +1,18 @@
 """The evaluation: read, pair, add benchmarks, judge."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import PurePath
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from vintagecast import sources
 from vintagecast.core.archive import Archive
 from vintagecast.core.findings import Findings
 from vintagecast.core.forecasts import Forecasts
-from vintagecast.core.names import find_name, match_name, readable
+from vintagecast.core.names import find_name
 from vintagecast.core.transforms import Transform
-from vintagecast.errors import InputError, listing
+from vintagecast.errors import InputError
 from vintagecast.evaluation.aggregation import at_frequency_of
 from vintagecast.evaluation.alignment import align, implied_transform, split_events
 from vintagecast.evaluation.foreknowledge import with_revisions, with_variables
@@ -28,6 +25,7 @@ from vintagecast.parallel import Workers, run_tasks
 from vintagecast.study.benchmarks import with_benchmarks
 from vintagecast.study.commands.evaluate import Evaluate
 from vintagecast.study.loader import Loader
+from vintagecast.study.records import dated, targets_of, without_needless_name
 from vintagecast.study.result import Result
 from vintagecast.study.scoring import scoring_of
 
@@ -55,7 +53,7 @@ def run(study: Evaluate) -> Result:
     forecasts, actuals, groups = _read(study, loader)
     scoring = replace(scoring, groups=groups | loader.groups(study.groups))
     by_series = forecasts.table.groupby("series").indices
-    targets = _targets(study, list(by_series), actuals)
+    targets = targets_of(study.target, list(by_series), actuals)
     tasks = [
         _Series(target, forecasts.table.take(np.concatenate([by_series[n] for n in names])), place)
         for place, (target, names) in enumerate(targets.items())
@@ -95,46 +93,14 @@ def _read(study: Evaluate, loader: Loader) -> tuple[Forecasts, Archive, dict[str
         actuals = loader.lagged(own)
     if not len(actuals):
         raise InputError("The forecasts come without outturns. Give those with --actuals DATA.")
-    if study.steps and not loaded.undated:
-        raise InputError(
-            "--steps is for side-by-side tables, but these state their origins. Remove it."
-        )
-    forecasts = sources.steps_ahead(loaded, study.steps) if study.steps else loaded.forecasts
+    forecasts = dated(loaded, study.steps)
     for column, names in (("source", study.source), ("entity", study.entity)):
         if names:
             given = forecasts.table[column]
             kept = [find_name(name, given.unique(), f"--{column}") for name in names]
             forecasts = forecasts.where(given.isin(kept))
-    return _without_needless_name(forecasts, actuals, loader), actuals, dict(loaded.groups)
-
-
-def _without_needless_name(forecasts: Forecasts, actuals: Archive, loader: Loader) -> Forecasts:
-    """A lone series on each side is the same one, if either is only named after its file."""
-    forecast, names = list(forecasts.table["series"].unique()), actuals.names
-    unnamed = {"value", "actual", *(PurePath(one.name).stem for one in loader.fingerprints)}
-    unnamed = {name for name in unnamed if readable(name) == name}
-    if len(forecast) == len(names) == 1 and unnamed & {*forecast, *names}:
-        return Forecasts(forecasts.table.assign(series=""))
-    return forecasts
-
-
-def _targets(study: Evaluate, forecast: list[str], actuals: Archive) -> dict[str, list[str]]:
-    """The series named, or else all that have outturns, each with its names in the forecasts."""
-    names, targets = actuals.names, defaultdict(list)
-    if study.target and "=" in study.target and study.target not in names:
-        own, _, outturn = (part.strip() for part in study.target.partition("="))
-        return {actuals.find(outturn): [find_name(own, forecast, "--target forecast series")]}
-    if study.target or "" in forecast:
-        names = [actuals.find(study.target)]
-    for name in forecast:
-        if target := match_name(name or names[0], names):
-            targets[target].append(name)
-    if not targets:
-        raise InputError(
-            f"The forecasts are of {listing(forecast)}, but the outturns of {listing(names)}. "
-            "If two of these are one series, pair them with --target FORECAST=OUTTURN."
-        )
-    return targets
+    forecasts = without_needless_name(forecasts, actuals, loader.fingerprints)
+    return forecasts, actuals, dict(loaded.groups)
 
 
 def _aligned(
