@@ -10,6 +10,7 @@ from typing import Any
 
 import tomli_w
 
+from vintagecast.core.periods import match_period
 from vintagecast.errors import InputError, unknown
 from vintagecast.study.base import Command, Study, command_class
 from vintagecast.study.options import Declared, declared
@@ -23,7 +24,10 @@ _PYTHON = "python"
 
 
 def is_path(item: Any, option: Declared) -> bool:
-    return isinstance(item, str | os.PathLike) and str(item).casefold() not in option.option.words
+    """An option that takes words in place of a file takes typed dates too."""
+    if isinstance(item, str) and option.option.words:
+        return item.casefold() not in option.option.words and not match_period(item)
+    return isinstance(item, str | os.PathLike)
 
 
 def input_paths(study: Command) -> Iterator[Path]:
@@ -123,11 +127,7 @@ def _opened_input(item: Any, option: Declared, base: Path, beside: Path) -> Any:
         return beside / item[_STORED]
     if not isinstance(item, str):
         raise InputError(f"{option.name} must hold paths in quotes, not {item!r}.")
-    if not is_path(item, option):
-        return item
-    from vintagecast.core.periods import match_period
-
-    return item if option.option.words and match_period(item) else base / item
+    return base / item if is_path(item, option) else item
 
 
 def _opened_model(item: Any) -> Any:
