@@ -97,3 +97,9 @@ def test_a_faulty_study_file_is_explained(table_file, tmp_path, line, message):
     (tmp_path / "s.toml").write_text(f'command = "backtest"\ndata = "table.csv"\n{line}\n')
     with pytest.raises(InputError, match=message):
         vintagecast.run("s.toml")
+
+
+def test_a_study_without_its_inputs_says_how_to_get_them(tmp_path):
+    (tmp_path / "s.toml").write_text('command = "backtest"\ndata = "rtdsm/ROUTPUTQvQd.xlsx"\n')
+    with pytest.raises(InputError, match=r"ROUTPUTQvQd\.xlsx.*vintagecast fetch"):
+        vintagecast.run(tmp_path / "s.toml")

@@ -46,12 +46,12 @@ def cells(column: pd.Series, decimals: int | None = None) -> list[str]:
     values = column.to_numpy(dtype=float, na_value=np.nan)
     if decimals is None and str(column.name).startswith(("p_value", "p_adj", "adjusted_p")):
         return ["" if p != p else "<0.001" if p < 0.001 else f"{p:.3f}" for p in values.tolist()]
-    places = _decimals(values) if decimals is None else decimals
+    places = decimals_for(values) if decimals is None else decimals
     style = "z.2e" if places > _MOST_DECIMALS else f"z,.{places}f"
     return ["" if value != value else format(value, style) for value in values.tolist()]
 
 
-def _decimals(values: np.ndarray) -> int:
+def decimals_for(values: np.ndarray) -> int:
     sizes = np.abs(values[np.isfinite(values)])
     if (sizes == np.round(sizes)).all():
         return 0

@@ -28,6 +28,8 @@ _KNOWN = {
     "probit": ("probit", "a probability from the slope of the yield curve"),
     "logit": ("logit", "a probability from all indicators, shrunk toward the base rate"),
     "combined": ("combined", "the calibrated combination of the models"),
+    "ex_ante": ("ex ante", "the forecast with the regressors forecast too"),
+    "ecm": ("ECM", "the error-correction model"),
     "null_model": ("null model", "the historical average over all countries"),
     "shrunk": ("shrunk", "the forecast pulled toward the average, as its past record suggested"),
     "repaired": ("repaired", "the forecast corrected from its own record at the time"),

@@ -32,7 +32,7 @@ def embedded_data() -> pd.DataFrame:
 
 
 def run(study: Demo) -> Result:
-    return Backtest(
+    result = Backtest(
         embedded_data(),
         target=_SERIES["realgdp"],
         transform="annualised",
@@ -41,9 +41,14 @@ def run(study: Demo) -> Result:
         steps=4,
         start="1990Q1",
         end="2009Q3",
-        title=study.title or "Demo: forecasting US GDP growth in pseudo real time",
+        title=study.title or "Demo: forecasting US GDP growth",
         seed=study.seed,
         jobs=study.jobs,
         cluster=study.cluster,
         progress=study.progress,
     ).run()
+    result.notes.append(
+        "The data are from FRED and the Bureau of Labor Statistics, as of December 2009, and "
+        "come with statsmodels."
+    )
+    return result
