@@ -90,3 +90,19 @@ def test_the_main_job_reproduces_the_professional_forecasters_errors(cli, data, 
     assert rmse["spf"].round(4).tolist() == [1.2788, 1.7154, 1.9022, 2.0372, 2.0521]
     # A ridge much better than this would be using a vintage that was not out yet.
     assert 1.45 < rmse["ridge"][0] < rmse["ar"][0]
+
+
+def test_python_takes_inputs_names_and_dates_in_their_usual_forms(tmp_path):
+    table = wide_table()
+    result = vintagecast.backtest(
+        table[["period", "y"]],
+        table[["period", "x"]],
+        target="y",
+        models="arx(1)",
+        predictors=table.columns[2:],
+        origins=pd.to_datetime(["2010-05-01", "2011-05-01"]),
+        end=pd.Period("2012Q1"),
+        out=tmp_path,
+    )
+    assert result.forecasts["period"].tolist() == ["2010Q2", "2011Q2"]
+    assert vintagecast.run(tmp_path / "study.toml").forecasts.equals(result.forecasts)

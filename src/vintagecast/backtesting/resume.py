@@ -1,8 +1,10 @@
 """Finished fits kept in the cache, so that a run resumes and a new vintage costs one origin."""
 
+import functools
 import json
 from collections.abc import Sequence
 from dataclasses import replace
+from importlib.metadata import version
 from typing import Any
 
 import numpy as np
@@ -19,11 +21,17 @@ def key_of(model: Model, snapshots: Sequence[Snapshot], request: Request) -> str
     """Everything the fit can see: code, settings, request and data."""
     return cache.key_of(
         cache.code_version("backtesting", "models", "core", "stats", "kernels"),
+        _library_versions(),
         model,
         replace(request, scenario={}),
         Snapshot(0, "", request.scenario).fingerprint(),
         [snapshot.fingerprint() for snapshot in snapshots],
     )
+
+
+@functools.cache
+def _library_versions() -> list[str]:
+    return [version(name) for name in ("numpy", "scipy", "scikit-learn", "numba")]
 
 
 def load(key: str) -> list[Outcome] | None:

@@ -17,11 +17,14 @@ Options = ParamSpec("Options")
 def as_function(command: Callable[Options, Command]) -> Callable[Options, "Result"]:
     options = declared(command)
     names = [one.name for one in options]
+    takes_several = [one.repeatable for one in options if one.option.positional] == [True]
 
     def function(*positional: Options.args, **keywords: Options.kwargs) -> "Result":
         for keyword in keywords:
             if keyword not in names:
                 raise unknown("option", keyword, names)
+        if takes_several and len(positional) > 1:
+            return command(positional, **keywords).run()  # type: ignore[arg-type, call-arg]
         return command(*positional, **keywords).run()
 
     function.__name__ = function.__qualname__ = command.__name__.lower()

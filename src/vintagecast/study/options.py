@@ -109,6 +109,8 @@ class Declared:
             return {str(name): str(setting) for name, setting in value.items()}
         if isinstance(value, Mapping) and kind == "models":
             return tuple(value.items())
+        if getattr(value, "ndim", 0) == 1 and (kind == "names" or not hasattr(value, "index")):
+            value = list(value)  # A frame's columns, say; but a pandas series is one input.
         values = tuple(value) if isinstance(value, list | tuple) else (value,)
         values = tuple(one for one in values if one is not None)
         if self.required and not values:
