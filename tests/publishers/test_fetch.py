@@ -292,7 +292,7 @@ def test_requests_are_spaced_and_retry_after_is_obeyed(server, monkeypatch):
         (b"", "cannot be read|no FRED data", 1),
         (b"error,code\nnone,5\n", "cannot be read|no FRED data", 1),
         (SERIES[:-13], "older than your file", 1),
-        (b"observation_date,X1\n2020-03-01,3\n", "under half", 1),
+        (SERIES.replace(b"2020-01-01,1\n", b""), "only 2 values", 1),
         (Reply(status=403), "403 Forbidden", 1),
         (Reply(status=503), "503 .*4 times", 4),
         (Reply(status=429, headers={"Retry-After": 9999}), "wait of 9999", 1),
@@ -319,6 +319,22 @@ def test_a_users_own_table_is_never_replaced(server):
     Path("data/fred/X1.csv").write_text("period,vintage,value\n2020Q1,2020-05-01,1\n")
     assert vintagecast.fetch("fred:X1").files["status"].tolist() == ["kept: your own table"]
     assert not server.asked
+
+
+def test_a_file_that_cannot_be_read_is_set_aside_and_not_lost(server):
+    server.routes["/fred"] = SERIES
+    Path("data/fred").mkdir(parents=True)
+    Path("data/fred/X1.csv").write_text("my notes\n")
+    assert ".X1.csv.old" in vintagecast.fetch("fred:X1").files["status"].item()
+    assert Path("data/fred/.X1.csv.old").read_text() == "my notes\n"
+    assert Path("data/fred/X1.csv").read_bytes() == SERIES
+
+
+def test_a_data_folder_that_cannot_be_written_is_named(server, cli):
+    server.routes["/fred"] = SERIES
+    Path("data").write_text("")
+    done = cli("fetch", "fred:X1")
+    assert (done.returncode, "Traceback" in done.stderr, "data" in done.stderr) == (2, False, True)
 
 
 def test_a_silent_server_times_out(server, monkeypatch):

@@ -10,7 +10,7 @@ from vintagecast.parallel.progress import progress_bar
 from vintagecast.sources.download.addresses import ADDRESSES, addresses
 from vintagecast.sources.download.catalogue import Kind, kind_of
 from vintagecast.sources.download.client import Client, DownloadError, connect
-from vintagecast.sources.download.keeping import keep, readable_extent
+from vintagecast.sources.download.keeping import keep, readable_extent, set_aside
 
 #: What picking apart a reply raises when it is not in the documented form.
 _MALFORMED = (ValueError, LookupError, TypeError)
@@ -48,7 +48,9 @@ def _one(client: Client, path: Path, kind: Kind, groups: tuple[str, ...]) -> Out
         return Outcome(path, "kept: your own table", old.layout)
     if old and kind.final:
         return Outcome(path, "already there", old.layout)
-    status = "updated" if path.exists() else "new"
+    status = "updated" if old else "new"
+    if not old and path.is_file():
+        status = f"replaced; the unreadable file is now {set_aside(path).name}"
     try:
         new = keep(kind.get(client, *groups), path, kind.layout, old)
         return Outcome(path, status, new.layout)

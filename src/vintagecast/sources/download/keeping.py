@@ -1,5 +1,6 @@
 """Keeping a download only once it reads, and only if it is no worse than the file it replaces."""
 
+import shutil
 import tempfile
 from pathlib import Path
 from typing import NamedTuple
@@ -8,6 +9,9 @@ from vintagecast.core.files import replacing
 from vintagecast.errors import InputError
 from vintagecast.sources.download.client import DownloadError
 from vintagecast.sources.loading import load
+
+#: A reply with a smaller share of the old values than this is taken to be partial.
+_LEAST_KEPT = 0.9
 
 
 class Extent(NamedTuple):
@@ -34,13 +38,21 @@ def readable_extent(path: Path) -> Extent | None:
         return None
 
 
+def set_aside(path: Path) -> Path:
+    """Where a file that cannot be read, and so may be the user's own, is kept when replaced."""
+    return path.with_name(f".{path.name}.old")
+
+
 def keep(content: bytes, path: Path, layout: str, old: Extent | None) -> Extent:
     new = _checked(content, path.name, layout)
     advice = "remove yours if the reply is right"
     if old and new.newest < old.newest:
         raise DownloadError(f"the reply is older than your file; {advice}")
-    if old and 2 * new.values < old.values:
-        raise DownloadError(f"the reply has under half the values of your file; {advice}")
+    if old and new.values < _LEAST_KEPT * old.values:
+        counts = f"{new.values:,} values, where your file has {old.values:,}"
+        raise DownloadError(f"the reply has only {counts}; {advice}")
+    if not old and path.is_file():
+        shutil.copy2(path, set_aside(path))
     with replacing(path) as file:
         file.write(content)
     return new
