@@ -2,6 +2,7 @@
 
 `advanced` is the World Economic Outlook's list. `low income` is the list of members eligible for
 concessional lending (the Poverty Reduction and Growth Trust). The rest are `emerging`.
+The lists are model-labelled from the IMF's published classification.
 """
 
 from collections.abc import Iterable
