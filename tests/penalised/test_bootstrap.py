@@ -64,3 +64,13 @@ def test_several_outcomes_share_their_draws():
 def test_bad_arguments_are_named(changed, message):
     with pytest.raises(InputError, match=message):
         bootstrap_lasso(**{"X": X, "y": Y, "draws": 2} | changed)
+
+
+def test_a_frame_of_one_outcome_gives_draws_by_predictors():
+    assert bootstrap_lasso(X, pd.DataFrame({"y": Y}), draws=5).coefficients.shape == (5, 6)
+
+
+@pytest.mark.parametrize(("predictors", "message"), [(20_000, "2,000 at most"), (500, "200,000")])
+def test_a_job_too_large_for_memory_is_refused(predictors, message):
+    with pytest.raises(InputError, match=message):
+        bootstrap_lasso(np.ones((20, predictors)), np.ones(20), draws=1_000_000)

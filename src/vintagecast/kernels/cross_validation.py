@@ -62,7 +62,8 @@ def cross_validate(blocks: Array, predictors: int, shares: Array) -> tuple[Array
     outcomes = blocks.shape[1] - 1 - predictors
     slopes, chosen = np.zeros((outcomes, predictors)), np.zeros(outcomes)
     penalties, errors = np.zeros((outcomes, len(shares))), np.zeros((outcomes, len(shares)))
-    whole = _sum_without(blocks, len(blocks))
+    training = _sums_without(blocks)
+    whole = training[-1]
     mean, scale = _mean_and_scale(whole)
     gram, covariances = _standardised(whole, mean, scale, predictors)
     for outcome in range(outcomes):
@@ -74,12 +75,10 @@ def cross_validate(blocks: Array, predictors: int, shares: Array) -> tuple[Array
 
     for fold in range(len(blocks)):
         if 0 < blocks[fold, 0, 0] < whole[0, 0]:
-            _add_errors(errors, _sum_without(blocks, fold), blocks[fold], penalties, predictors)
+            _add_errors(errors, training[fold], blocks[fold], penalties, predictors)
 
     for outcome in range(outcomes):
-        best = 0
-        for position in range(len(shares)):
-            best = position if errors[outcome, position] < errors[outcome, best] else best
+        best = errors[outcome].argmin()
         chosen[outcome] = penalties[outcome, best]
         fitted = lasso_path(gram, covariances[outcome], chosen[outcome : outcome + 1])
         for j in range(predictors):
@@ -128,13 +127,17 @@ def _standardised(block: Array, mean: Array, scale: Array, count: int) -> tuple[
 
 
 @kernel
-def _sum_without(blocks: Array, left_out: int) -> Array:
-    """Adding up, where subtracting would lose the digits of a column with one huge value."""
-    total = np.zeros((blocks.shape[1], blocks.shape[1]))
-    for fold in range(len(blocks)):
-        if fold != left_out:
-            _add(total, blocks[fold])
-    return total
+def _sums_without(blocks: Array) -> Array:
+    """The sum without each block, then the whole. Subtracting would lose digits to a huge value."""
+    folds, width, _ = blocks.shape
+    sums, later = np.zeros((folds + 1, width, width)), np.zeros((width, width))
+    for fold in range(folds):
+        _add(sums[fold + 1], sums[fold])
+        _add(sums[fold + 1], blocks[fold])
+    for fold in range(folds - 1, -1, -1):
+        _add(sums[fold], later)
+        _add(later, blocks[fold])
+    return sums
 
 
 @kernel

@@ -12,7 +12,7 @@ from vintagecast.kernels.cross_validation import cross_validate, deal, fold_bloc
 from vintagecast.parallel import Workers, run_tasks
 from vintagecast.stats.penalised import Floats, kernel_table, penalty_shares
 
-MOST_DRAWS = 1_000_000
+MOST_DRAWS, MOST_PREDICTORS, MOST_COEFFICIENTS = 1_000_000, 2_000, 100_000_000
 #: Draws are seeded a batch at a time, so they do not depend on the number of workers.
 _BATCH = 100
 
@@ -61,13 +61,21 @@ def bootstrap_lasso(
     the same draws and folds. `cluster` is the address of a Dask scheduler.
     """
     x, outcomes = _numbers(X, "X"), _numbers(y, "y")
-    if x.ndim != 2 or outcomes.ndim not in (1, 2) or len(x) != len(outcomes) or not x.size:
+    if (
+        x.ndim != 2
+        or outcomes.ndim not in (1, 2)
+        or len(x) != len(outcomes)
+        or 0 in (x.size, outcomes.size)
+    ):
         raise InputError(
             f"X has shape {x.shape} and y {outcomes.shape}. "
             "Give X a column for each predictor and a row for each value of y."
         )
     unit_of_row = _units(groups, len(x))
-    _check_whole("draws", draws, 1, MOST_DRAWS)
+    if x.shape[1] > MOST_PREDICTORS:
+        raise InputError(f"X has {x.shape[1]:,} predictors. Give {MOST_PREDICTORS:,} at most.")
+    several = outcomes.size // len(x)
+    _check_whole("draws", draws, 1, min(MOST_DRAWS, MOST_COEFFICIENTS // (x.shape[1] * several)))
     _check_whole("folds", folds, 2, int(unit_of_row.max()) + 1, ", the rows or groups there are")
     _check_whole("seed", seed, 0, 2**64 - 1)
     _check_whole("jobs", 1 if jobs is None else jobs, 1, 1024)
@@ -76,7 +84,7 @@ def bootstrap_lasso(
     batches = [range(start, min(start + _BATCH, draws)) for start in range(0, draws, _BATCH)]
     fitted = run_tasks(_fit, sample, batches, Workers(jobs, cluster), "Draws", threads=True)
     slopes, penalties = (np.concatenate(part).swapaxes(0, 1) for part in zip(*fitted, strict=True))
-    if outcomes.ndim == 1:
+    if several == 1:
         return BootstrapLasso(slopes[0], penalties[0])
     return BootstrapLasso(slopes, penalties)
 
