@@ -119,6 +119,8 @@ def test_every_source_gets_slopes_and_the_chosen_one_a_repair(audit, small):
     result = audit(both, source="Model")
     assert set(result.tests.query("test == 'copas'")["source"]) == {"desk", "model"}
     assert set(result.contests["source"]) == {"model"}
+    assert "desk" in set(result.accuracy["source"]) & set(result.forecasts["source"])
+    assert any("these overfit: desk" in sentence for sentence in result.conclusions)
 
 
 def test_country_codes_get_income_groups(audit, small):

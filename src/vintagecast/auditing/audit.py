@@ -26,6 +26,7 @@ from vintagecast.core.transforms import Transform
 from vintagecast.errors import InputError
 from vintagecast.evaluation.cells import FULL
 from vintagecast.evaluation.pairing import Pairs, pair
+from vintagecast.evaluation.roles import FEW_SOURCES
 from vintagecast.evaluation.scoreboard import findings_of
 from vintagecast.evaluation.settings import Scoring
 from vintagecast.evaluation.wording import counted, joined
@@ -38,10 +39,14 @@ def audit(evidence: Evidence, settings: Settings) -> Findings:
     source = _audited_source(supplied, settings.source)
     record = _record(evidence, source, scoring)
     own_past, given = predictors_of(evidence, record)
-    forecasts, repair_weights = _with_rivals(record, own_past, given, settings)
+    others = sorted(set(supplied.scored["source"].unique()) - {source})
+    contenders = others if len(others) <= FEW_SOURCES else []
+    rows, repair_weights = _with_rivals(record, own_past, given, settings)
+    their_rows = supplied.table[supplied.table["source"].isin(contenders)]
+    forecasts = Forecasts.of(pd.concat([rows, their_rows], ignore_index=True))
 
     benchmark = NULL_MODEL if NULL_MODEL in forecasts.sources else None
-    contest = replace(scoring, round=None, added=RIVALS, benchmark=benchmark)
+    contest = replace(scoring, round=None, added=[*RIVALS, *contenders], benchmark=benchmark)
     board = contest_board(pair(forecasts, evidence.actuals, contest), contest)
     scored = findings_of(board)
     slope_tests, slope_notes = _slopes(evidence, supplied, settings)
@@ -57,15 +62,15 @@ def audit(evidence: Evidence, settings: Settings) -> Findings:
         "repair_weights": spelled(repair_weights),
         "simulation": simulate(scoring.seed),
     }
-    notes = [*supplied.notes, *slope_notes, *_notes(supplied, source, record, forecasts)]
+    notes = [*supplied.notes, *slope_notes, *_notes(source, others, record, forecasts)]
     if board.dominant:
         notes.append(
             f"A few periods dominate the errors, so the null model is tested {calm}. "
             "--clip would limit their pull on the other figures."
         )
     if evidence.predictors and settings.draws:
-        rows = _outcomes(supplied, source, record, settings.compound)
-        found, faults = weigh(rows, [*own_past, *given], settings)
+        outcomes = _outcomes(supplied, source, record, settings.compound)
+        found, faults = weigh(outcomes, [*own_past, *given], settings)
         tables |= found
         notes += faults
     facts = {"Forecaster": source} | scored.facts | timing_facts(evidence, record)
@@ -99,7 +104,7 @@ def _record(evidence: Evidence, source: str, scoring: Scoring) -> Record:
 
 def _with_rivals(
     record: Record, own_past: list[Predictor], given: list[Predictor], settings: Settings
-) -> tuple[Forecasts, pd.DataFrame]:
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     lasso = rivals.lasso(record, [*own_past, *given], settings.workers)
     repair, weights = repaired(record, signals(record, lasso, given))
     made = record.rows[["series", "entity", "unit", "origin", "period", "frequency", "round"]]
@@ -111,7 +116,7 @@ def _with_rivals(
         made.assign(source=LASSO, value=lasso),
         made.assign(source=REPAIRED, **repair),
     ]
-    return Forecasts.of(pd.concat(parts, ignore_index=True)), weights
+    return pd.concat(parts), weights
 
 
 def _slopes(evidence: Evidence, pairs: Pairs, settings: Settings) -> tuple[pd.DataFrame, list[str]]:
@@ -152,12 +157,12 @@ def _outcomes(supplied: Pairs, source: str, record: Record, compound: bool) -> p
     return rows.assign(year=rows["made_in"] // supplied.frequency.per_year)
 
 
-def _notes(supplied: Pairs, source: str, record: Record, forecasts: Forecasts) -> list[str]:
+def _notes(source: str, others: list[str], record: Record, forecasts: Forecasts) -> list[str]:
     notes = []
-    if others := sorted(set(supplied.scored["source"].unique()) - {source}):
+    if others:
         notes.append(
-            f"The contests and the repair are for {source}; {joined(others)} got slopes and "
-            "revisions only. Choose another with --source."
+            f"The contests and the repair are for {source}, not {joined(others, 4)}. "
+            "Choose another with --source."
         )
     if missing := len(record.rows) - int((forecasts.table["source"] == REPAIRED).sum()):
         notes.append(

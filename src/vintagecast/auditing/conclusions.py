@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from vintagecast.auditing.settings import LASSO, REPAIRED
-from vintagecast.auditing.trust import share_of_mse
+from vintagecast.auditing.trust import SUSPECT_SLOPE, share_of_mse
 from vintagecast.evaluation.cells import ALL, FULL
 from vintagecast.evaluation.wording import cells_named, joined, round_name
 from vintagecast.stats.result import LEVEL
@@ -26,6 +26,7 @@ def conclusions(source: str, tables: Mapping[str, pd.DataFrame]) -> list[str]:
         *_against_null(source, _overall(trust)),
         *_repair(source, contests, first_round("accuracy")),
         *_against_lasso(source, contests),
+        *_others(source, _overall(tables["tests"])),
     ]
     if "weights" in tables:
         sentences += _weights(source, _overall(first_round("weights")))
@@ -53,7 +54,7 @@ def _overfitting(source: str, trust: pd.DataFrame) -> Iterator[str]:
         yield (
             f"There is no significant sign that {source} overfits: the slope of outturns on its "
             f"forecasts is {slopes}, where one is ideal."
-        )
+        ) + " The record cannot rule it out." * bool(tested["slope"].min() < SUSPECT_SLOPE)
     else:
         worst = overfit.nsmallest(1, "slope")
         yield (
@@ -108,6 +109,15 @@ def _against_lasso(source: str, contests: pd.DataFrame) -> Iterator[str]:
     ]
     if places:
         yield f"A LASSO that never sees the forecast beats {source} {'; '.join(places)}."
+
+
+def _others(source: str, tests: pd.DataFrame) -> Iterator[str]:
+    name = "copas_robust" if (tests["test"] == "copas_robust").any() else "copas"
+    rows = tests[(tests["test"] == name) & (tests["source"] != source)]
+    rows = rows.drop_duplicates(["source", "round", "horizon"], keep="last")
+    rows = rows[(rows["estimate"] < 1) & (rows["p_adjusted"] < LEVEL)]
+    if places := [f"{other} {_at(own)}" for other, own in rows.groupby("source")]:
+        yield f"Of the other sources, these overfit: {joined(places, 4)}. --source repairs one."
 
 
 def _weights(source: str, weights: pd.DataFrame) -> Iterator[str]:

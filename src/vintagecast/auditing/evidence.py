@@ -40,9 +40,9 @@ def predictors_of(evidence: Evidence, record: Record) -> tuple[list[Predictor], 
     archive, earliest = evidence.predictors, first_vintage(evidence.predictors)
     annual = record.knowledge.frequency is Frequency.ANNUAL
     replaced = outlook.outlook_series(archive) if annual else set()
-    others = [
-        n for n in archive.names if n not in replaced and not match_name(n, [evidence.target])
-    ]
+    # A frame's lone, unnamed series is `value`, be it the target or a predictor.
+    same = {name for name in archive.names if match_name(name, [evidence.target])} - {"value"}
+    others = [name for name in archive.names if name not in replaced | same]
     supplied = list(latest_values(archive.select(others), record, earliest))
     if replaced:
         seen = _seen_at_origins(evidence, earliest)

@@ -61,9 +61,10 @@ def latest_values(archive: Archive, record: Record, earliest: int | None) -> Ite
         info = next(iter(panel.values())).info
         grows = not info.codes and _trends(list(panel.values()), int(origins.min()))
         code = info.codes[0][1] if info.codes else CODES["logdiff" if grows else "level"]
+        shared = info.entity if len(places) == len(panel) == 1 and "" in places else ""
         values = np.full(len(origins), np.nan)
         for entity, at in places.items():
-            if history := panel.get(entity, panel.get("")):
+            if history := panel.get(entity, panel.get(shared)):
                 values[at] = _latest(history, origins[at], code)
         label = readable(name) + (", % growth" if grows else "")
         yield Predictor.known_at_origin(label, 100 * values if grows else values, record)

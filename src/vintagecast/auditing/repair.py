@@ -3,7 +3,7 @@
 At each round and horizon, past errors are regressed on the signals by ridge. Each group has its
 own bias and shrinkage on top of the common ones, so the penalty pools them in part. Whole target
 periods are held out to choose the penalty, to decide how much of the correction to trust, and to
-set the bands.
+set the bands. The fewer independent errors there are for each term, the warier both choices are.
 """
 
 from collections.abc import Mapping
@@ -19,6 +19,8 @@ from vintagecast.core.arrays import Floats, Ints
 from vintagecast.core.quantiles import COLUMNS, LEVELS
 
 _PENALTIES = np.geomspace(100, 0.003, 15)
+#: How fast the evidence that a correction needs rises with the terms for each independent error.
+_WARINESS = 3
 #: Errors beyond two robust standard deviations lose weight (Huber).
 _HUBER = 2 * 1.4826
 #: The part of a band's width that follows the entity's own volatility, not the typical one.
@@ -36,7 +38,7 @@ class Correction(NamedTuple):
 def repaired(record: Record, signals: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Each row's repaired value and quantiles, and the weights last used at each horizon."""
     rows, values, spread = record.rows, signals.to_numpy(), volatility(record)
-    forecast, period = rows["forecast"].to_numpy(), rows["period"].to_numpy()
+    forecast, period, steps = (rows[name].to_numpy() for name in ("forecast", "period", "steps"))
     in_target_unit = np.arange(values.shape[1]) < OWN_SIGNALS
     groups = pd.get_dummies(rows["group"], dtype=float).drop(columns="", errors="ignore")
     members = groups.to_numpy()
@@ -47,7 +49,8 @@ def repaired(record: Record, signals: pd.DataFrame) -> tuple[pd.DataFrame, pd.Da
         past, new = lesson.past, lesson.new
         clean = Cleaner.learn(values[past]).widened(in_target_unit, lesson.outturns)
         errors = lesson.outturns - forecast[past]
-        correction = _learn(_terms(clean(values[past]), members[past]), errors, lesson.folds)
+        terms = _terms(clean(values[past]), members[past])
+        correction = _learn(terms, errors, lesson.folds, len(past) / np.median(steps[past]))
         latest[slot[new[0]]] = new[0], correction
         value = forecast[new] + _terms(clean(values[new]), members[new]) @ correction.weights
         recent = period[past] > period[past].max() - record.recent.shape[1]
@@ -65,19 +68,23 @@ def _terms(signals: Floats, members: Floats) -> Floats:
     return np.column_stack([np.ones(len(signals)), signals, members, members * signals[:, :1]])
 
 
-def _learn(terms: Floats, errors: Floats, folds: Ints) -> Correction:
+def _learn(terms: Floats, errors: Floats, folds: Ints, independent: float) -> Correction:
+    """`independent` counts the errors that do not overlap."""
     emphasis = _huber_weights(errors)
     size = np.sqrt((terms**2).mean(axis=0))
+    crowding = np.count_nonzero(size) / independent
     size[size == 0] = 1
     table = np.column_stack([terms / size, errors]) * np.sqrt(emphasis / emphasis.sum())[:, None]
     blocks = np.array([(part := table[folds == fold]).T @ part for fold in range(folds.max() + 1)])
     whole = blocks.sum(axis=0)
 
-    paths = _ridge(np.concatenate([whole - blocks, whole[None]]))  # [fold, penalty, term]
+    # The least penalty is that of a prior under which half of the error can be foreseen.
+    penalties = np.maximum(_PENALTIES, crowding)
+    paths = _ridge(np.concatenate([whole - blocks, whole[None]]), penalties)  # fold, penalty, term
     fitted = (paths[:-1] @ blocks[:, :-1, :-1] * paths[:-1]).sum(axis=2)
     gains = 2 * (paths[:-1] @ blocks[:, :-1, -1:])[..., 0] - fitted
     best = gains.sum(axis=0).argmax()
-    trust = _trust(gains[:, best])
+    trust = _trust(gains[:, best], 1 + _WARINESS * crowding)
     weights = trust * paths[:, best] / size
     return Correction(weights[-1], (terms * weights[folds]).sum(axis=1), trust)
 
@@ -88,17 +95,17 @@ def _huber_weights(errors: Floats) -> Floats:
     return np.divide(reach, distance, out=np.ones(len(errors)), where=distance > reach)
 
 
-def _ridge(products: Floats) -> Floats:
+def _ridge(products: Floats, penalties: Floats) -> Floats:
     """Slopes at every penalty, from a stack of cross-products whose last column is the outcome."""
     values, vectors = np.linalg.eigh(products[:, :-1, :-1])
     rotated = products[:, -1:, :-1] @ vectors
-    return rotated / (values[:, None] + _PENALTIES[:, None]) @ vectors.mT
+    return rotated / (values[:, None] + penalties[:, None]) @ vectors.mT
 
 
-def _trust(gains: Floats) -> float:
-    """1 - 1/t^2 for the held-out gain across folds: nothing unless it exceeds its own noise."""
+def _trust(gains: Floats, hurdle: float) -> float:
+    """1 - hurdle/t^2 for the held-out gain across folds: nothing unless it exceeds its noise."""
     mean, noise = gains.mean(), gains.var(ddof=1) / len(gains)
-    return float(max(1 - noise / mean**2, 0)) if mean > 0 and mean**2 > 0 else 0.0
+    return float(max(1 - hurdle * noise / mean**2, 0)) if mean > 0 and mean**2 > 0 else 0.0
 
 
 def _band_offsets(errors: Floats, past_spread: Floats, new_spread: Floats) -> Floats:

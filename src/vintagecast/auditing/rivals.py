@@ -15,6 +15,9 @@ from vintagecast.parallel import Workers
 from vintagecast.stats import least_squares
 from vintagecast.stats.penalised import fit_folds
 
+#: Beyond this many predictors each fold is slow to fit, so neighbours are merged into these few.
+_WIDE, _FEW_FOLDS = 30, 5
+
 
 def null_model(record: Record, span: Span) -> Floats:
     """The mean of every outturn known at the origin, over all entities, from `span`'s start."""
@@ -51,6 +54,9 @@ def lasso(record: Record, predictors: Sequence[Predictor], workers: Workers) -> 
         fresh = np.where(known_on[new] <= origin[lesson.new, None], values[new], np.nan)
         clean, bounds = Cleaner.learn(x), Cleaner.learn(lesson.outturns[:, None])
         y = np.clip(lesson.outturns, bounds.low, bounds.high)
-        return fit_folds(clean(x), y, lesson.folds).predict(clean(fresh))
+        folds = lesson.folds
+        if clean.usable.sum() > _WIDE:
+            folds = folds * _FEW_FOLDS // (folds.max() + 1)
+        return fit_folds(clean(x), y, folds).predict(clean(fresh))
 
     return record.walk(model, workers=replace(workers, cluster=None))[:, 0]

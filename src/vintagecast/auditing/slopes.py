@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from vintagecast.core.arrays import Floats
 from vintagecast.core.transforms import Transform
 from vintagecast.errors import FitError
 from vintagecast.evaluation.cells import Cell, Rows, Test, cells_of
@@ -17,9 +18,11 @@ from vintagecast.models.design.outliers import fences
 from vintagecast.stats import TestResult, least_squares, predictability
 from vintagecast.stats.least_squares import LeastSquares
 from vintagecast.stats.result import NotApplicable, explained
-from vintagecast.stats.sample import ROUNDING, Estimate, observe
+from vintagecast.stats.sample import ROUNDING, Estimate, Sample, observe
 
-_FEWEST_PAIRS, _FEWEST_CLUSTERS = 8, 15
+_FEWEST_PAIRS = 8
+#: Clustering two ways is preferred with many clusters, and a last resort with the fewest.
+_MANY_CLUSTERS, _FEWEST_CLUSTERS = 15, 3
 
 
 def slope_tests(pairs: Pairs, scoring: Scoring, name: str) -> pd.DataFrame:
@@ -100,25 +103,46 @@ def _copas(rows: Rows, scoring: Scoring, dependent: bool) -> TestResult:
     slope = fit.coefficients[1]
     if fit.residual_variance <= ROUNDING**2 * np.mean(actual**2):
         raise NotApplicable("not tested: the forecast explains every outturn", sample.n, slope)
-    clusters = min(len(np.unique(rows[name])) for name in ("entity", "period"))
-    if not dependent:
-        estimate = Estimate(slope, fit.standard_errors("hc1")[1], fit.dof, sample.n, "HC1")
-    elif clusters >= _FEWEST_CLUSTERS:
-        method = "clustered by entity and by period"
-        estimate = Estimate(slope, _two_way_error(fit, rows), clusters - 1, sample.n, method)
+    if dependent:
+        estimate = _robust(fit, rows, sample, scoring)
     else:
-        link = predictability(
-            rows["actual"] - rows["value"], rows["value"], **timing(scoring, rows)
-        )
-        if np.isnan(link.p_value):
-            raise NotApplicable(link.verdict, sample.n, slope)
-        estimate = Estimate(slope, link.estimate / link.statistic, sample.dof, link.n, link.method)
-    return estimate.judge(
+        estimate = Estimate(slope, fit.standard_errors("hc1")[1], fit.dof, sample.n, "HC1")
+    result = estimate.judge(
         null=1,
         none="no significant overfitting",
         below="overfits: the slope is below one",
         above="too timid: the slope is above one",
     )
+    return replace(result, estimate=float(slope))
+
+
+def _robust(fit: LeastSquares, rows: Rows, sample: Sample, scoring: Scoring) -> Estimate:
+    slope, clusters = fit.coefficients[1], min(len(np.unique(rows["entity"])), sample.length)
+    if clusters < _MANY_CLUSTERS:
+        errors = rows["actual"] - rows["value"]
+        link = predictability(errors, rows["value"], **timing(scoring, rows))
+        if np.isfinite(link.p_value):
+            error, method = link.estimate / link.statistic, link.method
+            if sample.length == sample.n:
+                slope -= _stambaugh_bias(fit.x[:, 1], fit.residuals, sample.overlap)
+                error = max(error, fit.standard_errors("classical")[1])
+                method += ", less Stambaugh's bias"
+            return Estimate(slope, error, sample.dof, sample.n, method)
+        if clusters < _FEWEST_CLUSTERS:
+            raise NotApplicable(link.verdict, sample.n, slope)
+    error, method = _two_way_error(fit, rows), "clustered by entity and by period"
+    if clusters < _MANY_CLUSTERS:  # Too few periods to measure their overlap: assume the worst.
+        error *= np.sqrt(sample.overlap)
+    return Estimate(slope, error, clusters - 1, sample.n, method)
+
+
+def _stambaugh_bias(forecast: Floats, errors: Floats, overlap: int) -> float:
+    """Errors feed the forecasts that follow, which biases the slope on a persistent series."""
+    centred = forecast - forecast.mean()
+    persistence = centred[1:] @ centred[:-1] / (centred @ centred)
+    news = centred[1:] - persistence * centred[:-1]
+    feedback = sum(errors[:-lead] @ news[lead - 1 :] for lead in range(1, overlap + 1))
+    return -feedback / (news @ news) * (1 + 3 * persistence) / len(forecast)
 
 
 def _two_way_error(fit: LeastSquares, rows: Rows) -> float:

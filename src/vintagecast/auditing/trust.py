@@ -13,6 +13,8 @@ from vintagecast.stats.result import LEVEL
 _KEY = ["group", "round", "horizon"]
 #: A slope this close to one calls for no discount, however precisely it is estimated.
 _NEGLIGIBLE = 0.1
+#: A slope below this deserves a word even where it is not significant.
+SUSPECT_SLOPE = 0.8
 _ADVICE = {
     (True, False): "Trust it.",
     (True, True): "Trust it, at a discount.",
@@ -42,7 +44,7 @@ def trust_table(
     table = own[["source", "n", "rmse", "bias"]].assign(
         bias_p_value=rows_of(tests, source=source, test="bias", sample=FULL)["p_value"],
         slope=copas["estimate"],
-        slope_p_value=robust["p_adjusted"].reindex(copas.index).fillna(copas["p_adjusted"]),
+        slope_p_value=(robust if len(robust) else copas)["p_adjusted"],
         mse_over_null=1 / null["mse_ratio"],
         null_p_value=tested["p_value"].where(same_side, 1.0).mask(tested["p_value"].isna()),
         repaired_mse_ratio=repaired["mse_ratio"],
@@ -69,6 +71,8 @@ def _advice(row: Any) -> str:
         sentences.append(f"Believe about {row.slope:.0%} of its distance from the usual forecast.")
     elif discount:
         sentences.append("Higher forecasts have not meant higher outturns.")
+    elif row.slope < SUSPECT_SLOPE:
+        sentences.append("Its slope hints at overfitting, but may be chance.")
     if row.beats_null:
         sentences.append(f"Its MSE is {share_of_mse(row.mse_over_null)} the past average's.")
     elif row.null_p_value < LEVEL:

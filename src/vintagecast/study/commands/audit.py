@@ -17,6 +17,12 @@ class Audit(Study, ReadingOptions, ScoringOptions, TargetOptions):
         default=(),
         metadata=option("The outturns, unless the record holds them.", "inputs", metavar="DATA"),
     )
+    steps: int | None = field(
+        default=None,
+        metadata=option(
+            "How far ahead side-by-side forecasts were made (default 1).", least=1, most=1000
+        ),
+    )
     source: str | None = field(
         default=None,
         metadata=option("Of several forecasters, the one to repair.", metavar="SOURCE"),

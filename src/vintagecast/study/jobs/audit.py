@@ -15,9 +15,11 @@ from vintagecast.core.transforms import Transform
 from vintagecast.errors import InputError, listing
 from vintagecast.evaluation.aggregation import at_frequency_of
 from vintagecast.evaluation.alignment import align, implied_transform
+from vintagecast.sources import Loaded
 from vintagecast.sources.publishers.income_groups import FIRST_YEAR, LAST_YEAR, income_groups
 from vintagecast.study.commands.audit import Audit
 from vintagecast.study.loader import Loader
+from vintagecast.study.records import dated, targets_of, without_needless_name
 from vintagecast.study.result import Result
 from vintagecast.study.scoring import scoring_of
 
@@ -26,10 +28,10 @@ def run(study: Audit) -> Result:
     scoring = scoring_of(study, {})
     null_start = parse_period(str(study.null_start), "--null-start") if study.null_start else None
     loader = Loader(study)
-    evidence = _evidence(study, loader)
-    groups = (
-        loader.groups(study.groups) if study.groups else _income_groups(study, evidence, loader)
-    )
+    record = _record(study, loader)
+    evidence = _evidence(study, record, loader)
+    groups = {**record.groups, **loader.groups(study.groups)}
+    groups = groups or _income_groups(study, evidence, loader)
     settings = Settings(
         replace(scoring, groups=groups),
         study.workers,
@@ -46,14 +48,19 @@ def run(study: Audit) -> Result:
     return Result(study, findings, loader.fingerprints)
 
 
-def _evidence(study: Audit, loader: Loader) -> Evidence:
-    hint = [study.target] if study.target else None
+def _record(study: Audit, loader: Loader) -> Loaded:
+    hint = study.target.split("=") if study.target else None
     record = loader.forecasts(study.forecasts, hint)
     if "weo" in record.forecasts.sources and (study.predictors or not study.actuals):
         record = loader.load(study.forecasts, "any", hint)  # Its past years are outturns.
     if not record.forecasts:
         raise InputError("The record holds no forecasts. Give a table of origin, period and value.")
-    hint = hint or [name for name in record.forecasts.table["series"].unique() if name] or None
+    return record
+
+
+def _evidence(study: Audit, record: Loaded, loader: Loader) -> Evidence:
+    names = study.target.split("=") if study.target else record.forecasts.table["series"].unique()
+    hint = [name for name in names if name] or None
     actuals = loader.load(study.actuals, "data", hint).archive if study.actuals else record.archive
     if not actuals:
         raise InputError("The record holds no outturns. Give them with --actuals.")
@@ -62,11 +69,12 @@ def _evidence(study: Audit, loader: Loader) -> Evidence:
         raise InputError("--predictors holds no data. Give a table with a period column.")
     actuals, predictors = _lagged(study, actuals, given.archive if given else Archive())
 
-    target = _target(study, record.forecasts, actuals, loader)
-    actuals, notes = at_frequency_of(record.forecasts, actuals.select([target]), target)
+    stated = without_needless_name(dated(record, study.steps), actuals, loader.fingerprints)
+    target, stated = _target(study, stated, actuals, loader)
+    actuals, notes = at_frequency_of(stated, actuals.select([target]), target)
     loader.notes += notes
-    transform = Transform(study.transform or implied_transform(record.forecasts, target) or "level")
-    forecasts = align(record.forecasts, actuals, target, transform, study.forecasts_in)
+    transform = Transform(study.transform or implied_transform(stated, target) or "level")
+    forecasts = align(stated, actuals, target, transform, study.forecasts_in)
     if study.entity:
         panel = actuals.panel(target)
         kept = [find_name(name, panel, "--entity") for name in study.entity]
@@ -89,18 +97,20 @@ def _lagged(study: Audit, *archives: Archive) -> list[Archive]:
     ]
 
 
-def _target(study: Audit, forecasts: Forecasts, actuals: Archive, loader: Loader) -> str:
-    """The one series that both hold; of the World Economic Outlook's several, growth."""
-    forecast = forecasts.table["series"].unique()
-    shared = [name for name in actuals.names if match_name(name, forecast)]
-    if study.target or not shared:
-        return actuals.find(study.target)
-    if len(shared) == 1:
-        return shared[0]
-    if growth := match_name(GROWTH, shared):
-        loader.notes.append(f"Growth is audited. --target can choose from: {listing(shared)}.")
-        return growth
-    raise InputError(f"The record covers {listing(shared)}. Name one with --target.")
+def _target(
+    study: Audit, forecasts: Forecasts, actuals: Archive, loader: Loader
+) -> tuple[str, Forecasts]:
+    """The one series that both hold (of the Outlook's several, growth), and its forecasts."""
+    series = forecasts.table["series"]
+    targets = targets_of(study.target, list(series.unique()), actuals)
+    target = match_name(GROWTH, targets) if len(targets) > 1 else next(iter(targets))
+    if target is None:
+        raise InputError(f"The record covers {listing(targets)}. Name one with --target.")
+    if len(targets) > 1:
+        loader.notes.append(f"Growth is audited. --target can choose from: {listing(targets)}.")
+    return target, Forecasts(
+        forecasts.where(series.isin(targets[target])).table.assign(series=target)
+    )
 
 
 def _history(study: Audit, loader: Loader, actuals: Archive, target: str) -> Archive:
