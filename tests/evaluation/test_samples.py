@@ -6,6 +6,7 @@ import pytest
 from evaluation.invented import ACTUALS, QUARTERS, TRUTH, forecasts, row, rows
 
 from vintagecast import InputError, evaluate, stats
+from vintagecast.report.pages.evaluate import page
 
 
 def judged(*tables, actuals=ACTUALS, **options):
@@ -234,3 +235,10 @@ def test_a_winner_is_not_said_to_beat_benchmarks_that_were_not_ranked():
 def test_an_empty_subperiod_is_noted():
     result = judged(forecasts("desk"), subperiod=["2030:2031", "2005:2006"])
     assert said(result, "--subperiod 2030:2031") and not said(result, "--subperiod 2005")
+
+
+def test_the_report_rounds_an_estimate_and_its_interval_alike():
+    report = page(judged(forecasts("desk", horizons=(0, 1))).findings)
+    (section,) = (one for one in report.sections if one.title == "Bias and efficiency")
+    decimals = section.blocks[0].decimals
+    assert decimals["estimate"] == decimals["low"] == decimals["high"]

@@ -109,9 +109,10 @@ def _against_benchmark(board: Board, source: str) -> Iterator[str]:
             figure(np.average(mse, weights=rows["n"]) ** (board.power / 2))
             for mse in (base * rows["rmse_ratio"] ** 2, base)
         )
+        where = f"{board.at(rows.iloc[:1])}, " if len(rows) > 1 else ""
         yield (
             f"Over {counted(rows['n'].sum(), 'forecast')}, the {board.score} of {source} was "
-            f"{own} against {rival} for {benchmark} ({rows['verdict'].iloc[0]})."
+            f"{own} against {rival} for {benchmark} ({where}{rows['verdict'].iloc[0]})."
         )
 
 

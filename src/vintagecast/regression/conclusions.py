@@ -147,7 +147,7 @@ def _judgement(rows: Tables, tables: Tables) -> Iterator[str]:
         f"{_figure(change[largest])}. They are kept apart, as the source 'adjusted'"
     )
     if "adjusted" not in rmse:
-        yield f"{text}, so that `evaluate` can say later whether they helped."
+        yield f"{text}, so that the outturns can show whether they helped."
     else:
         verdict = "helped" if rmse["adjusted"] < rmse["dynamic"] else "did not help"
         with_them, without = rmse[["adjusted", "dynamic"]].map(_figure)

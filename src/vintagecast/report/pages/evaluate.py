@@ -4,6 +4,7 @@ import pandas as pd
 
 from vintagecast.core.findings import Findings
 from vintagecast.report.document import Block, Chart, Layer, Report, Section, Table
+from vintagecast.report.labels import decimals_for
 from vintagecast.report.pages import scoreboard
 from vintagecast.report.pages.scoreboard import HEADINGS, lead_of, varying
 
@@ -98,8 +99,16 @@ def _tests(findings: Findings, titles: dict[str, tuple[str, str]]) -> list[Block
         if test == "model_confidence_set":  # Best first, and already adjusted.
             rows, order = rows.drop(columns="p_adjusted"), [by, "estimate"]
         rows = rows.sort_values(order, kind="stable")
-        tables.append(Table(title, rows, _filled(rows, columns), select))
+        tables.append(Table(title, rows, _filled(rows, columns), select, _rounded_alike(rows)))
     return tables
+
+
+def _rounded_alike(rows: pd.DataFrame) -> dict[str, int]:
+    """An estimate and its interval, unless several series each need a scale of their own."""
+    interval = ["estimate", "low", "high"]
+    if varying(rows, "series"):
+        return {}
+    return dict.fromkeys(interval, decimals_for(rows[interval].to_numpy(dtype=float)))
 
 
 def _anatomy(findings: Findings) -> Table:
