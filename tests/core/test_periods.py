@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vintagecast import InputError
+from vintagecast.core.forecasts import Forecasts
 from vintagecast.core.periods import Frequency, Span, iso, match_period, parse_period
 from vintagecast.core.transforms import Transform, apply_code
 
@@ -72,3 +73,8 @@ def test_publishers_codes():
     expected = [12, 8, 6, np.log(12), np.log(3), np.log(1.5), 1]
     found = [apply_code(np.array([2.0, 4, 12]), code)[-1] for code in range(1, 8)]
     assert found == pytest.approx(expected)
+
+
+def test_weekly_horizons_count_weeks():
+    rows = pd.DataFrame({"frequency": "weekly", "origin": 101, "period": [107, 121], "value": 0.0})
+    assert Forecasts.of(rows).horizons().tolist() == [0, 2]

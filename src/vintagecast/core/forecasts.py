@@ -99,7 +99,8 @@ class Forecasts:
     def horizons(self) -> Ints:
         """The target period minus the origin's period."""
         origin_period = by_frequency(self.table, "origin", Frequency.period_of, np.int64)
-        return self.table["period"].to_numpy() - origin_period
+        ahead = self.table["period"].to_numpy() - origin_period
+        return np.where(self.table["frequency"] == Frequency.WEEKLY.value, ahead // 7, ahead)
 
     def to_frame(self) -> pd.DataFrame:
         return spelled(self.table.assign(horizon=self.horizons()))

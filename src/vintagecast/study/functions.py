@@ -24,7 +24,7 @@ def as_function(command: Callable[Options, Command]) -> Callable[Options, "Resul
             if keyword not in names:
                 raise unknown("option", keyword, names)
         if takes_several and len(positional) > 1:
-            return command(positional, **keywords).run()  # type: ignore[arg-type, call-arg]
+            return command(positional, **keywords).run()
         return command(*positional, **keywords).run()
 
     function.__name__ = function.__qualname__ = command.__name__.lower()
