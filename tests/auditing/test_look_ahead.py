@@ -44,6 +44,15 @@ def test_a_past_repair_is_what_a_live_run_gave(forecasts_of, faulty, audited):
     pd.testing.assert_frame_equal(forecasts_of(then), made_by(audited, DAY))
 
 
+def test_a_newcomer_is_repaired_before_its_first_outturn_is_out(forecasts_of, faulty):
+    forecasts = faulty.forecasts.query("entity != 'C00' or origin >= @DAY")
+    actuals = faulty.actuals.query("entity != 'C00' or period >= 2006")
+    later = forecasts_of(replace(faulty, forecasts=forecasts, actuals=actuals))
+    then = replace(faulty, forecasts=forecasts, actuals=actuals.query("vintage <= @DAY"))
+    assert "C00" in set(later["entity"])
+    pd.testing.assert_frame_equal(forecasts_of(then), later)
+
+
 def test_start_limits_the_scoring_and_not_the_learning(forecasts_of, faulty, audited):
     expected = made_by(audited, DAY).query("period >= '2004'").reset_index(drop=True)
     pd.testing.assert_frame_equal(forecasts_of(faulty, start=2004), expected)

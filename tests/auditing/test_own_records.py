@@ -96,3 +96,24 @@ def test_side_by_side_forecasts_learn_only_what_was_known_so_many_steps_ahead():
     result = audit(table.assign(staff=table["actual"] + np.arange(30)), steps=4)
     null = result.forecasts.query("source == 'null_model' and period == '2000'")
     assert null["value"].item() == pytest.approx(table.query("period <= 1996")["actual"].mean())
+
+
+def test_a_timid_forecaster_is_told_so():
+    forecasts, actuals = rational(100, 0.9)
+    trust = audit(forecasts.assign(value=forecasts["value"] / 2), actuals).trust
+    assert "timid" in trust["advice"].iloc[0]
+
+
+def test_a_record_decided_by_one_error_says_so_first():
+    forecasts, actuals = rational(60, 0.5)
+    assert "--clip" not in audit(forecasts, actuals).conclusions[0]
+    forecasts.iloc[5, forecasts.columns.get_loc("value")] = 1e6
+    assert "--clip" in audit(forecasts, actuals).conclusions[0]
+
+
+def test_outturns_too_late_for_first_releases_are_named_first():
+    forecasts, actuals = rational(30, 0.5)
+    late = pd.concat(
+        [actuals[:-1].assign(vintage="1999-03-31"), actuals.assign(vintage="2000-03-31")]
+    )
+    assert "--release latest" in audit(forecasts, late).conclusions[0]

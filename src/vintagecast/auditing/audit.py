@@ -5,7 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from vintagecast.auditing import rivals, slopes
-from vintagecast.auditing.conclusions import conclusions
+from vintagecast.auditing.conclusions import caveats, conclusions
 from vintagecast.auditing.contests import contest_board, contest_table, errors_over_time
 from vintagecast.auditing.evidence import Evidence, predictors_of, timing_facts
 from vintagecast.auditing.knowledge import Knowledge
@@ -78,7 +78,8 @@ def audit(evidence: Evidence, settings: Settings) -> Findings:
     if board.pairs.unit == Transform.LEVEL:
         facts["Unit"] = next(iter(evidence.actuals)).info.unit or facts["Unit"]
     views = entity_views(board.pairs, source)
-    return Findings(tables, views, conclusions(source, tables), notes, facts)
+    first = caveats(supplied.table[supplied.table["source"] == source])
+    return Findings(tables, views, [*first, *conclusions(source, tables)], notes, facts)
 
 
 def _audited_source(supplied: Pairs, wanted: str | None) -> str:
@@ -98,8 +99,9 @@ def _record(evidence: Evidence, source: str, scoring: Scoring) -> Record:
     whole = pair(evidence.forecasts, evidence.actuals, Scoring(release=scoring.release))
     earlier = {one.info.entity: one for one in evidence.history}
     histories = evidence.actuals.panel(evidence.target)
-    knowledge = Knowledge(histories, Transform(whole.unit), scoring, earlier)
-    return Record.of(whole.table[whole.table["source"] == source], knowledge, scoring)
+    rows = whole.table[whole.table["source"] == source]
+    knowledge = Knowledge(histories, rows["entity"], Transform(whole.unit), scoring, earlier)
+    return Record.of(rows, knowledge, scoring)
 
 
 def _with_rivals(

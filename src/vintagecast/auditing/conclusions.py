@@ -11,6 +11,26 @@ from vintagecast.evaluation.cells import ALL, FULL
 from vintagecast.evaluation.wording import cells_named, joined, round_name
 from vintagecast.stats.result import LEVEL
 
+#: The worst hundredth of the forecasts decide the audit if they hold this share of its loss.
+_DECISIVE = 0.9
+
+
+def caveats(rows: pd.DataFrame) -> Iterator[str]:
+    """What a reader must know first about the forecaster's paired rows."""
+    scored = rows[rows["left_out"] == ""]
+    if (rows["left_out"] == "release predates the data").sum() > len(scored):
+        yield (
+            "Most of the record is not scored: the outturns begin too late to hold the release "
+            "chosen. --release latest would score it."
+        )
+    losses = (scored["actual"] - scored["value"]) ** 2
+    worst = losses.nlargest(len(losses) // 100)
+    if worst.sum() > _DECISIVE * losses.sum():
+        yield (
+            f"The worst 1% of the forecasts hold over {_DECISIVE:.0%} of the squared error, and "
+            "decide most of what follows. Use --clip or --max-error to audit the usual ones."
+        )
+
 
 def conclusions(source: str, tables: Mapping[str, pd.DataFrame]) -> list[str]:
     rounds = tables["trust"]["round"].unique()

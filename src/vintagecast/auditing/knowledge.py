@@ -16,17 +16,19 @@ from vintagecast.evaluation.settings import Scoring
 class Knowledge:
     """A period's value is the newest published by the day, but none later than a numbered release.
 
-    `earlier` holds values, in the scored unit, for periods before the outturns begin.
+    The entities that are `forecast` need have no outturn yet. `earlier` holds values, in the scored
+    unit, for periods before the outturns begin.
     """
 
     def __init__(
         self,
         histories: Mapping[str, History],
+        forecast: pd.Series,
         transform: Transform,
         scoring: Scoring,
         earlier: Mapping[str, History],
     ) -> None:
-        self.entities = pd.Index(list(histories))
+        self.entities = pd.Index([*histories, *forecast.unique()]).unique()
         self.frequency = next(iter(histories.values())).info.frequency
         self.first_vintage = first_vintage(histories.values())
         self._transform, self._limit = transform, scoring.clip or np.inf

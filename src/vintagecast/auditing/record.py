@@ -43,13 +43,12 @@ class Record:
     rows: pd.DataFrame
     occasions: pd.DataFrame
     knowledge: Knowledge
-    limit: float
 
     @classmethod
     def of(cls, paired: pd.DataFrame, knowledge: Knowledge, scoring: Scoring) -> "Record":
         """From the paired rows of every round, since a revision may follow another round."""
         frequency, limit = knowledge.frequency, scoring.clip or np.inf
-        rows = paired[paired["entity"].isin(knowledge.entities)].sort_values(["entity", "origin"])
+        rows = paired.sort_values(["entity", "origin"])
         forecast = rows["value"].clip(-limit, limit)
         revision = forecast.groupby([rows["entity"], rows["period"]]).diff()
         rows = rows.assign(
@@ -66,7 +65,7 @@ class Record:
         rows["occasion"] = rows.groupby(["entity", "origin"], sort=False).ngroup()
         rows["cell"] = cell(rows["number"].to_numpy(), rows["period"].to_numpy())
         occasions = rows.drop_duplicates("occasion")[["entity", "number", "origin", "made_in"]]
-        return cls(rows, occasions.reset_index(drop=True), knowledge, limit)
+        return cls(rows, occasions.reset_index(drop=True), knowledge)
 
     @cached_property
     def recent_cells(self) -> Ints:

@@ -56,7 +56,7 @@ def trust_table(
 
 def share_of_mse(ratio: float) -> str:
     """`8% lower than`, `3% higher than` or `about the same as`."""
-    gap = f"{abs(ratio - 1):.0%}"
+    gap = "over 99%" if ratio < 0.01 else f"{abs(ratio - 1):.0%}"
     return (
         "about the same as" if gap == "0%" else f"{gap} {'lower' if ratio < 1 else 'higher'} than"
     )
@@ -71,6 +71,8 @@ def _advice(row: Any) -> str:
         sentences.append(f"Believe about {row.slope:.0%} of its distance from the usual forecast.")
     elif discount:
         sentences.append("Higher forecasts have not meant higher outturns.")
+    elif row.slope > 1 + _NEGLIGIBLE and row.slope_p_value < LEVEL:
+        sentences.append(f"It has been timid: outturns moved {row.slope:.1f} times as far.")
     elif row.slope < SUSPECT_SLOPE:
         sentences.append("Its slope hints at overfitting, but may be chance.")
     if row.beats_null:
