@@ -243,3 +243,30 @@ def test_true_vintages_outrank_a_plain_copy_and_frequencies_stay_apart(write):
 def test_faulty_tables_are_refused_by_name(read, table, message):
     with pytest.raises(InputError, match=rf"gdp\.csv.*{message}"):
         read(table, "data")
+
+
+@pytest.mark.parametrize(
+    "header", ["date,gdp,date,cpi", "Date,gdp,Date.1,cpi", "gdp_date,gdp,cpi_date,cpi", ",gdp,,cpi"]
+)
+def test_tables_side_by_side_keep_their_own_periods(read, header):
+    rows = "2019Q1,1,2019-01,5 / 2019Q2,2,2019-02,6 / ,,2019-03,7 / Source: own"
+    assert latest(read(f"{header} / {rows}")) == {
+        "gdp": {"2019Q1": 1, "2019Q2": 2},
+        "cpi": {"2019-01": 5, "2019-02": 6, "2019-03": 7},
+    }
+
+
+@pytest.mark.parametrize(
+    ("table", "entity"),
+    [
+        ("country,year,gdp,year,cpi / A,2018,1,2019,5", "A"),
+        ("country,year,gdp,country,year,cpi / A,2018,1,B,2019,5", "B"),
+    ],
+)
+def test_tables_side_by_side_share_or_repeat_their_labels(read, table, entity):
+    assert latest(read(table)) == {("gdp", "A"): {"2018": 1}, ("cpi", entity): {"2019": 5}}
+
+
+def test_another_kind_of_date_starts_no_second_table(read):
+    loaded = read("date,gdp,last_update,cpi / 2018,1,2021-05-06,5 / 2019,2,2021-07-08,6")
+    assert latest(loaded)["cpi"] == {"2018": 5, "2019": 6}

@@ -142,3 +142,37 @@ def test_days_come_from_files_frames_and_text(write):
         assert load_days(given).tolist() == expected
     with pytest.raises(InputError, match="releases, vintages"):
         load_days(["relases"])
+
+
+@pytest.mark.parametrize("turned", [False, True])
+@pytest.mark.parametrize(
+    "rounds",
+    [
+        ("Spring 2019", "Autumn 2019"),
+        ("2019 spring", "2019 FALL"),
+        ("Apr 2019", "Oct 2019"),
+        ("April 2019 WEO", "WEO Oct 2019"),
+        ("Spring 2019 forecast", "Fall_2019"),
+    ],
+)
+def test_origins_named_after_a_round(read, rounds, turned):
+    rows = [["", "2019", "2020"], [rounds[0], "1", "2"], [rounds[1], "3", "4"]]
+    table = " / ".join(map(",".join, zip(*rows, strict=True) if turned else rows))
+    assert forecasts(read(table)) == {
+        ("gdp", "2019-04-30", "2019"): 1,
+        ("gdp", "2019-04-30", "2020"): 2,
+        ("gdp", "2019-10-31", "2019"): 3,
+        ("gdp", "2019-10-31", "2020"): 4,
+    }
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "origin,period,value / Fall 2019,2020,1 / Winter 2020,2020,2",
+        "origin,2020,2021 / Spring 2019,1,2 / Fall 2019,1,2 / Winter 2020,3,4",
+    ],
+)
+def test_a_winter_round_needs_its_month(read, table):
+    with pytest.raises(InputError, match="'Winter 2020' could be early or late"):
+        read(table)

@@ -109,6 +109,16 @@ def test_sheets_name_their_series_and_notes_are_passed_over(tmp_path):
         load([path], Reading(sheet=("gpd",)))
 
 
+def test_a_sheet_for_each_country_is_a_panel(tmp_path):
+    one, other = ([["Series", "2019Q1", "2019Q2"], ["gdp", value, 2]] for value in (1, 3))
+    assert latest(load([workbook(tmp_path / "x.xlsx", Germany=one, FR=other)])) == {
+        ("gdp", "Germany"): {"2019Q1": 1, "2019Q2": 2},
+        ("gdp", "FR"): {"2019Q1": 3, "2019Q2": 2},
+    }
+    with pytest.raises(InputError, match="sheet 'Levels' but 3"):
+        load([workbook(tmp_path / "y.xlsx", Levels=one, Growth=other)])
+
+
 def test_a_stray_cell_far_from_the_table_is_refused(tmp_path):
     with xlsxwriter.Workbook(tmp_path / "x.xlsx") as book:
         sheet = book.add_worksheet()

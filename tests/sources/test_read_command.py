@@ -2,8 +2,10 @@
 
 import io
 import json
-from concurrent.futures import ThreadPoolExecutor
+import sys
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from subprocess import PIPE, Popen
 
 import pandas as pd
 import pyarrow.parquet as pq
@@ -13,7 +15,7 @@ from reading import changes, everything, forecasts, latest
 
 import vintagecast
 from vintagecast import InputError
-from vintagecast.sources import load, record, store_input
+from vintagecast.sources import load, store_input
 
 TRIANGLE = (
     "period,2019-11-15,2019-12-15,2020-02-15 / 2019Q1,1,1, / 2019Q2,2,2,2.5 / 2019Q3,3,3,3.5 / "
@@ -147,30 +149,51 @@ def test_a_vintage_before_its_own_data_is_refused():
         vintagecast.read(download(1, 2), vintage="2019-02-01")
 
 
-def test_an_interrupted_write_leaves_the_record_whole(tmp_path, monkeypatch):
+#: Adds each day of May as a vintage, once told to start. Day 31 hangs in mid-write.
+WRITER = """
+import sys, pandas, vintagecast
+from vintagecast.sources import record
+
+def hang(archive, file):
+    file.write(b"PAR1"), file.flush()
+    input("writing\\n")
+
+input("ready\\n")
+for day in map(int, sys.argv[2:]):
+    if day == 31:
+        record.write_archive = hang
+    table = pandas.DataFrame({"period": ["2019Q1"], "x": [day]})
+    vintagecast.read(table, vintage=f"2019-05-{day:02}", to=sys.argv[1])
+"""
+
+
+@contextmanager
+def writers(path, *days):
+    """A process for each list of days, all let go at the same moment."""
+    with ExitStack() as stack:
+        commands = [[sys.executable, "-c", WRITER, path, *map(str, own)] for own in days]
+        running = [stack.enter_context(Popen(one, stdin=PIPE, stdout=PIPE)) for one in commands]
+        assert all(one.stdout.readline().strip() == b"ready" for one in running)
+        for one in running:
+            one.stdin.write(b"\n"), one.stdin.flush()
+        yield running
+
+
+def test_a_kill_in_mid_write_leaves_the_record_whole_and_unlocked(tmp_path):
     path = tmp_path / "record.parquet"
-    vintagecast.read(download(1), vintage="2019-05-01", to=path)
-
-    def interrupted(archive, file):
-        file.write(b"PAR1")
-        file.flush()
-        assert changes(load([path])) == {("2019Q1", "2019-05-01"): 1}
-        raise KeyboardInterrupt
-
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(record, "write_archive", interrupted)
-        vintagecast.read(download(2), vintage="2019-06-01", to=path)
+    with writers(path, [1, 31]) as (writer,):
+        assert writer.stdout.readline().strip() == b"writing"
+        writer.kill()
+    assert changes(load([tmp_path])) == {("2019Q1", "2019-05-01"): 1}
     vintagecast.read(download(3), vintage="2019-07-01", to=path)
     assert list(changes(load([path])).values()) == [1, 3]
 
 
 def test_writers_at_once_lose_nothing(tmp_path):
-    def add(day):
-        vintagecast.read(download(day), vintage=f"2019-05-{day:02}", to=tmp_path / "record.parquet")
-
-    with ThreadPoolExecutor(8) as pool:
-        list(pool.map(add, range(1, 9)))
-    assert list(changes(load([tmp_path / "record.parquet"])).values()) == list(range(1, 9))
+    path = tmp_path / "record.parquet"
+    with writers(path, range(1, 21, 2), range(2, 21, 2)) as running:
+        assert [one.wait() for one in running] == [0, 0]
+    assert list(changes(load([path])).values()) == list(range(1, 21))
 
 
 def test_format_1_stays_readable(mixed):

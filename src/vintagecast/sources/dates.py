@@ -13,6 +13,7 @@ from vintagecast.sources import limits
 from vintagecast.sources.cells import Cells, matches
 from vintagecast.sources.spellings import (
     NUMERIC_DATE,
+    SEASONS,
     are_fiscal_years,
     read_column,
     spells_period,
@@ -111,6 +112,8 @@ def _spelled(cells: Cells, index: Ints, written: list[str], exact: bool) -> Stam
     found = read_column(texts, day_first)
     unread = np.array([period is None for period in found])
     if unread.any():
+        if "winter" in texts[unread.argmax()]:
+            raise cells.error(unread[index], "could be early or late in its year. Give its month.")
         order = "day" if day_first else "month"
         taken = f" with the {order} first" if doubtful[unread.argmax()] else ""
         raise cells.error(
@@ -119,6 +122,8 @@ def _spelled(cells: Cells, index: Ints, written: list[str], exact: bool) -> Stam
         )
     if are_fiscal_years(texts):
         cells.sheet.note("a fiscal year is named after the year in which it ends: 2019/20 is 2020.")
+    if matches(pa.array(written), f"(?:.*[^a-z])?(?:{'|'.join(SEASONS)}).*").any():
+        cells.sheet.note("spring was read as April, summer as July, and autumn or fall as October.")
     return _stamped(found)
 
 

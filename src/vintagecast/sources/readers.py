@@ -34,7 +34,7 @@ def read_file(file: File) -> Parts:
             parts = [(file.place, found)]
             break
     else:
-        parts = list(read_tables(file))
+        parts = read_tables(file)
     parts[0][1].notes += file.notes
     return parts
 

@@ -32,13 +32,18 @@ _OTHER_MONTHS = {
     }.items()
     for alias in aliases.split()
 }
+#: A round named after its season is dated like the IMF's. Winter could be either end of its year.
+SEASONS = {"spring": "apr", "summer": "jul", "autumn": "oct", "fall": "oct"}
+_MONTHS = _OTHER_MONTHS | SEASONS
+_ROUND = "(?:weo|eo|forecasts?|projections?|outlook|survey|edition|round|vintage)"
 _ROMAN = {"i": "1", "ii": "2", "iii": "3", "iv": "4"}
 #: Rewritten, in order, towards the spellings that `match_period` knows.
 _REWRITES: list[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] = [
     (re.compile(r"[\s\xa0]+"), " "),
     (re.compile("[–−\u2011]"), "-"),
     (re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? |(?<=\d)(?:st|nd|rd|th)\b"), ""),
-    (re.compile(r"([^\W\d_]{3,})\.?"), lambda found: _OTHER_MONTHS.get(found[1], found[1])),
+    (re.compile(rf"^(?:{_ROUND}[ _])?([a-z]{{3,9}})[ _](\d{{4}})(?:[ _]{_ROUND})?$"), r"\1 \2"),
+    (re.compile(r"([^\W\d_]{3,})\.?"), lambda found: _MONTHS.get(found[1], found[1])),
     (re.compile(r"^(\d{4})[-:. ]?q?(i{1,3}|iv)$"), lambda f: f"{f[1]}q{_ROMAN[f[2]]}"),
     (re.compile(r"^([1-4])\.? ?(?:quarter|quartal|qtr)"), r"q\1"),
     (re.compile(r"(?<![a-z])(?:quarter |qtr ?|[tk])(?=[1-4](?!\d|:))"), "q"),

@@ -57,7 +57,7 @@ class Workbook:
     def _unreadable(self, error: Exception) -> InputError:
         return InputError(
             f"{self._place}: the workbook cannot be opened ({error}). "
-            "Save it again, without a password."
+            "Save it again, without a password or any stray cell far from the table."
         )
 
 

@@ -149,7 +149,7 @@ def _resaved(file: File) -> _Panel | None:
     if not len(transforms):
         return None
     dropped = [*headers[1:], *factors, *transforms]
-    table = locate(grid[np.delete(np.arange(len(grid)), dropped)], "data")
+    table = locate(grid[np.delete(np.arange(len(grid)), dropped)], "data")[0]
     columns = value_columns(table, table.others)
     code_cells = Cells(grid.sheet, table.header[columns].index + transforms[0] - headers[0])
     codes = np.nan_to_num(transformation_codes(code_cells)).astype(int).tolist()

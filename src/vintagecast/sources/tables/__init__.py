@@ -1,7 +1,5 @@
 """The user's own tables: data, forecasts and groups, in any of their layouts."""
 
-from collections.abc import Iterator
-
 from vintagecast.errors import InputError, unknown
 from vintagecast.sources.file import FRAME, File, NoTable
 from vintagecast.sources.found import Found
@@ -9,10 +7,11 @@ from vintagecast.sources.tables.across import read_across
 from vintagecast.sources.tables.down import read_down
 from vintagecast.sources.tables.groups import read_groups
 from vintagecast.sources.tables.locate import locate
+from vintagecast.sources.tables.sheets import name_entities
 from vintagecast.sources.tables.table import Table
 
 
-def read_tables(file: File) -> Iterator[tuple[str, Found]]:
+def read_tables(file: File) -> list[tuple[str, Found]]:
     """Each sheet's place and content. An unnamed series takes its sheet's or file's name."""
     wanted = {name.casefold() for name in file.reading.sheet}
     if wanted and len(file.sheets) > 1 and file.sheets[0].casefold() not in wanted:
@@ -27,15 +26,18 @@ def read_tables(file: File) -> Iterator[tuple[str, Found]]:
     if not tables:
         raise refusals[0]
     own_name = "" if file.stem == FRAME else file.stem
-    for name, table in tables.items():
-        try:
-            yield table.place, _read(table, file, name if len(tables) > 1 else own_name)
-        except InputError as error:
-            if len(tables) == 1:
-                raise
-            raise InputError(
-                f"{error} To read other sheets only, name them with --sheet."
-            ) from None
+    located = [(name, table) for name, blocks in tables.items() for table in blocks]
+    try:
+        sheets = [
+            (name, _read(table, file, name if len(tables) > 1 else own_name))
+            for name, table in located
+        ]
+    except InputError as error:
+        if len(tables) == 1:
+            raise
+        raise InputError(f"{error} To read other sheets only, name them with --sheet.") from None
+    name_entities(sheets)
+    return [(table.place, found) for (_, table), (_, found) in zip(located, sheets, strict=True)]
 
 
 def _read(table: Table, file: File, name: str) -> Found:

@@ -11,6 +11,7 @@ from vintagecast.sources.dates import is_period
 from vintagecast.sources.file import NoTable
 from vintagecast.sources.found import Want
 from vintagecast.sources.numbers import is_number
+from vintagecast.sources.tables.blocks import blocks_of
 from vintagecast.sources.tables.header import header_row, with_two_rows
 from vintagecast.sources.tables.roles import TIME_ROLES
 from vintagecast.sources.tables.table import Table
@@ -18,7 +19,8 @@ from vintagecast.sources.tables.table import Table
 SUMMARY = r"(?:grand )?(?:totals?|sum|average|avg|mean|median|min|max|count|rmse|mae|bias)\b.*"
 
 
-def locate(grid: Cells, want: Want) -> Table:
+def locate(grid: Cells, want: Want) -> list[Table]:
+    """The sheet's table, or several that stand side by side."""
     blank = grid.blank
     rows, columns = np.flatnonzero(~blank.all(axis=1)), np.flatnonzero(~blank.all(axis=0))
     if not len(rows):
@@ -34,15 +36,17 @@ def locate(grid: Cells, want: Want) -> Table:
         )
     keys = [table.roles[role] for role in TIME_ROLES if role in table]
     if table.holds_groups(want) or (table.dated_columns and not keys):
-        return table
+        return [table]
     if not keys:
         raise NoTable(
             f"{table.header.place()}: no column holds periods or dates (the headings are "
             f"{listing([name[:30] for name in table.names if name], 8) or 'empty'}). "
             "Give a column named 'period', written like 2019, 2019Q4, 2019-12 or 2019-12-31."
         )
+    if len(blocks := blocks_of(table, min(keys))) > 1:
+        return [one for block in blocks for one in locate(grid[top:, block], want)]
     after_gap = np.diff(rows, prepend=0)[top + 1 :] > 1
-    return _without_notes(table, keys, ~blank[top + 1 :], after_gap)
+    return [_without_notes(table, keys, ~blank[top + 1 :], after_gap)]
 
 
 def _headerless(grid: Cells) -> Table:

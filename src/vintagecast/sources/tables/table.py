@@ -78,6 +78,9 @@ class Table:
     def is_numeric(self, column: int) -> bool:
         return self._columns[column].is_numeric
 
+    def is_dated(self, column: int) -> bool:
+        return self._columns[column].is_dated
+
     @cached_property
     def _period_headed(self) -> list[bool]:
         """Industry codes such as 2211 are no years, nor is x2019 where there is an x1."""
