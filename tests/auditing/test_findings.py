@@ -143,3 +143,9 @@ def test_the_simulation_agrees_with_its_closed_form(audited, sample):
     assert rows["variance"].to_numpy() == pytest.approx(variance, rel=0.15)
     slope = (1 - omitted[-1]) / (1 - omitted[-1] + variance[-1])
     assert rows["copas_slope"].iloc[-1] == pytest.approx(slope, abs=0.02)
+
+
+def test_a_win_over_all_entities_is_not_repeated_for_each_group(audited):
+    assert "A LASSO that never sees the forecast beats desk at horizons 0 and 1." in (
+        audited.conclusions
+    )

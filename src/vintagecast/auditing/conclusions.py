@@ -123,6 +123,7 @@ def _repair(source: str, contests: pd.DataFrame, accuracy: pd.DataFrame) -> Iter
 def _against_lasso(source: str, contests: pd.DataFrame) -> Iterator[str]:
     rows = contests[contests["rival"] == LASSO]
     wins = rows[(rows["difference"] > 0) & (rows["p_value"] < LEVEL)]
+    wins = wins[(wins["group"] == ALL) | ~wins["horizon"].isin(_overall(wins)["horizon"])]
     places = [
         _at(one) if group == ALL else f"{_at(one)} for {group}"
         for group, one in wins.groupby("group", sort=False)
