@@ -6,12 +6,8 @@ invertible model. The mean and the variance are concentrated out of the likeliho
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
-from vintagecast.kernels.compile import kernel
-
-Floats = NDArray[np.float64]
-Ints = NDArray[np.int64]
+from vintagecast.kernels.compile import Array, kernel
 
 #: The mean is zero, estimated, or integrated out (restricted maximum likelihood).
 NO_MEAN, ESTIMATED, RESTRICTED = 0, 1, 2
@@ -21,7 +17,7 @@ _NUDGE = 1e-6
 
 
 @kernel
-def _polynomial(free: Floats) -> Floats:
+def _polynomial(free: Array) -> Array:
     """1, -a1, -a2, ... from partial autocorrelations, by the Durbin-Levinson recursion."""
     result = np.zeros(len(free) + 1)
     result[0] = 1.0
@@ -34,7 +30,7 @@ def _polynomial(free: Floats) -> Floats:
 
 
 @kernel
-def polynomials(free: Floats, orders: Ints, season: int) -> Floats:
+def polynomials(free: Array, orders: Array, season: int) -> Array:
     """Rows phi (from lag 1) and theta (from lag 0), as long as the state and one zero more."""
     p, q, seasonal_p, seasonal_q = orders[0], orders[1], orders[2], orders[3]
     size = max(p + season * seasonal_p, q + season * seasonal_q + 1)
@@ -53,7 +49,7 @@ def polynomials(free: Floats, orders: Ints, season: int) -> Floats:
 
 
 @kernel
-def _stationary_covariance(phi: Floats, theta: Floats) -> Floats:
+def _stationary_covariance(phi: Array, theta: Array) -> Array:
     """The sum of T^k theta theta' T'^k over all k, by doubling the number of terms."""
     size = len(phi)
     power, covariance = np.zeros((size, size)), np.empty((size, size))
@@ -77,7 +73,7 @@ def _stationary_covariance(phi: Floats, theta: Floats) -> Floats:
 
 
 @kernel
-def kalman(values: Floats, phi: Floats, theta: Floats) -> tuple[Floats, Floats, float]:
+def kalman(values: Array, phi: Array, theta: Array) -> tuple[Array, Array, float]:
     """Filter `values` (row 0) and a constant 1 (row 1), skipping NaN.
 
     Gives their standardised innovations, the predictions of `values`, and the log determinant.
@@ -116,8 +112,8 @@ def kalman(values: Floats, phi: Floats, theta: Floats) -> tuple[Floats, Floats, 
 
 @kernel
 def _residuals(
-    values: Floats, free: Floats, orders: Ints, season: int, mean: int, count: int
-) -> Floats:
+    values: Array, free: Array, orders: Array, season: int, mean: int, count: int
+) -> Array:
     """Scaled so that the least sum of squares is the greatest likelihood."""
     both = polynomials(free, orders, season)
     innovations, _, log_determinant = kalman(values, both[0], both[1])
@@ -132,7 +128,7 @@ def _residuals(
 
 
 @kernel
-def _damped_step(slopes: Floats, residuals: Floats, damping: float) -> Floats:
+def _damped_step(slopes: Array, residuals: Array, damping: float) -> Array:
     """Solve (J J' + damping) step = -J residuals, by elimination: the matrix is definite."""
     matrix, step = np.dot(slopes, slopes.T), np.dot(slopes, residuals)
     for i in range(len(step)):
@@ -150,8 +146,8 @@ def _damped_step(slopes: Floats, residuals: Floats, damping: float) -> Floats:
 
 @kernel
 def maximise(
-    values: Floats, free: Floats, orders: Ints, season: int, mean: int, tolerance: float
-) -> tuple[float, Floats]:
+    values: Array, free: Array, orders: Array, season: int, mean: int, tolerance: float
+) -> tuple[float, Array]:
     """Move `free` to a maximum by Levenberg-Marquardt steps.
 
     Gives the log likelihood and the information matrix.

@@ -8,8 +8,8 @@ form in the block left out.
 import numpy as np
 import scipy.linalg.cython_blas  # noqa: F401  Loaded now, so that thread limits reach Numba's BLAS.
 
-from vintagecast.kernels.compile import kernel
-from vintagecast.kernels.lasso import Array, lasso_path
+from vintagecast.kernels.compile import Array, kernel
+from vintagecast.kernels.lasso import lasso_path
 
 #: A column whose variance is below this share of its mean square is constant.
 _CONSTANT = 1e-12

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from vintagecast.kernels.compile import kernel
-from vintagecast.kernels.lasso import Array
+from vintagecast.kernels.compile import Array, kernel
 
 _MOST_SWEEPS = 100_000
 

@@ -5,31 +5,27 @@ value is simply skipped. An AR(1) error stays out of the state: the series' prev
 observation, `back` periods earlier, is differenced away.
 """
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
-from vintagecast.kernels.compile import kernel
-
-Floats = NDArray[np.floating[Any]]
+from vintagecast.kernels.compile import Array, kernel
 
 
 @kernel
 def filter_forward(
-    data: Floats,
+    data: Array,
     back: NDArray[np.int64],
-    design: Floats,
-    persistence: Floats,
-    variance: Floats,
+    design: Array,
+    persistence: Array,
+    variance: Array,
     factors: int,
-    transition: Floats,
-    noise: Floats,
-    means: Floats,
-    covariances: Floats,
-    rows: Floats,
-    gains: Floats,
-    surprises: Floats,
+    transition: Array,
+    noise: Array,
+    means: Array,
+    covariances: Array,
+    rows: Array,
+    gains: Array,
+    surprises: Array,
 ) -> float:
     """The log-likelihood. Fills the predicted `means` and `covariances` after their first.
 
@@ -78,12 +74,12 @@ def filter_forward(
 
 @kernel
 def smooth_backward(
-    transition: Floats,
-    rows: Floats,
-    gains: Floats,
-    surprises: Floats,
-    scores: Floats,
-    informations: Floats,
+    transition: Array,
+    rows: Array,
+    gains: Array,
+    surprises: Array,
+    scores: Array,
+    informations: Array,
 ) -> None:
     """Fills r and N, from which the smoothed mean is a + P r and its covariance P - P N P."""
     size = len(transition)

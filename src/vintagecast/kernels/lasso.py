@@ -4,14 +4,9 @@ Between the penalties at which a predictor enters or leaves, the coefficients ar
 penalty. Following those kinks needs no tolerance, and no more steps where predictors correlate.
 """
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
 
-from vintagecast.kernels.compile import kernel
-
-Array = NDArray[Any]
+from vintagecast.kernels.compile import Array, kernel
 
 #: A predictor with less of its variance than this outside the active ones' span cannot enter.
 COLLINEAR = 1e-11

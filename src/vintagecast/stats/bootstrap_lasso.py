@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 from vintagecast.errors import InputError
 from vintagecast.kernels.cross_validation import cross_validate, deal, fold_blocks
 from vintagecast.parallel import Workers, run_tasks
-from vintagecast.stats.penalised import Floats, kernel_table, penalty_shares
+from vintagecast.stats.penalised import kernel_table, penalty_shares
+from vintagecast.stats.result import Array
 
 MOST_DRAWS, MOST_PREDICTORS, MOST_COEFFICIENTS = 1_000_000, 2_000, 100_000_000
 #: Draws are seeded a batch at a time, so they do not depend on the number of workers.
@@ -24,21 +25,21 @@ class BootstrapLasso:
     With several outcomes, both have a leading axis for the outcome.
     """
 
-    coefficients: Floats
-    penalties: Floats
+    coefficients: Array
+    penalties: Array
 
     @property
-    def selection(self) -> Floats:
+    def selection(self) -> Array:
         """The share of draws in which each predictor has a coefficient."""
         return (self.coefficients != 0).mean(axis=-2)
 
     @property
-    def mean(self) -> Floats:
+    def mean(self) -> Array:
         return self.coefficients.mean(axis=-2)
 
 
 class _Sample(NamedTuple):
-    table: Floats
+    table: Array
     predictors: int
     unit_of_row: NDArray[np.intp]
     folds: int
@@ -89,7 +90,7 @@ def bootstrap_lasso(
     return BootstrapLasso(slopes, penalties)
 
 
-def _fit(sample: _Sample, batch: range) -> tuple[Floats, Floats]:
+def _fit(sample: _Sample, batch: range) -> tuple[Array, Array]:
     table, predictors, unit_of_row, folds, seed = sample
     random = np.random.default_rng([seed, batch.start])
     shares, units = penalty_shares(len(table), predictors), unit_of_row.max() + 1
@@ -102,7 +103,7 @@ def _fit(sample: _Sample, batch: range) -> tuple[Floats, Floats]:
     return np.array(slopes), np.array(penalties)
 
 
-def _numbers(values: ArrayLike, name: str) -> Floats:
+def _numbers(values: ArrayLike, name: str) -> Array:
     try:
         numbers = np.atleast_1d(np.asarray(values, dtype=float))
     except (TypeError, ValueError) as error:

@@ -10,11 +10,10 @@ from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from vintagecast.errors import FitError
-
-Floats = NDArray[np.float64]
+from vintagecast.stats.result import Array
 
 PENALTIES = 100
 FEWEST_TRAINING_ROWS = 4
@@ -29,10 +28,10 @@ class PenalisedFit:
     """Coefficients in the predictors' own units."""
 
     intercept: float
-    coefficients: Floats
+    coefficients: Array
     penalty: float
 
-    def predict(self, x: ArrayLike) -> Floats:
+    def predict(self, x: ArrayLike) -> Array:
         return self.intercept + np.asarray(x, dtype=float) @ self.coefficients
 
 
@@ -92,7 +91,7 @@ def fit_folds(
     return PenalisedFit(float(intercept), slopes[0], float(chosen[0]))
 
 
-def kernel_table(x: Floats, y: Floats) -> Floats:
+def kernel_table(x: Array, y: Array) -> Array:
     """A constant, the predictors and the outcomes, centred so that products keep their digits."""
     table = np.ascontiguousarray(np.column_stack([np.zeros(len(x)), x, y]))
     table -= np.median(table, axis=0)
@@ -100,7 +99,7 @@ def kernel_table(x: Floats, y: Floats) -> Floats:
     return table
 
 
-def penalty_shares(rows: int, predictors: int, smallest: float | None = None) -> Floats:
+def penalty_shares(rows: int, predictors: int, smallest: float | None = None) -> Array:
     """glmnet's grid, as shares of the least penalty that keeps every predictor out."""
     return np.geomspace(1, smallest or (1e-4 if rows >= predictors else 1e-2), PENALTIES)
 
@@ -108,28 +107,28 @@ def penalty_shares(rows: int, predictors: int, smallest: float | None = None) ->
 class _Problem:
     """One sample, standardised. Constant columns become zeros, and so get no coefficient."""
 
-    def __init__(self, x: Floats, y: Floats, l1_ratio: float) -> None:
+    def __init__(self, x: Array, y: Array, l1_ratio: float) -> None:
         self.l1_ratio = l1_ratio
         self.x, self.x_mean, self.x_scale = _unit_length(x)
         self.y, self.y_mean, self.y_scale = _unit_length(y)
 
     @cached_property
-    def covariance(self) -> Floats:
+    def covariance(self) -> Array:
         return self.x.T @ self.y
 
-    def penalties(self) -> Floats:
+    def penalties(self) -> Array:
         rows, predictors = self.x.shape
         if self.l1_ratio == 0:  # From far above the largest eigenvalue to nearly least squares.
             return self.y_scale * np.geomspace(100 * max(predictors, 1), 1e-4, PENALTIES)
         largest = max(np.abs(self.covariance).max(initial=0), _ROUNDING) / self.l1_ratio
         return self.y_scale * largest * (1 + _ROUNDING) * penalty_shares(rows // 2, predictors)
 
-    def solve(self, penalties: Floats, tolerance: float) -> tuple[Floats, Floats]:
+    def solve(self, penalties: Array, tolerance: float) -> tuple[Array, Array]:
         """An intercept and a row of slopes for each of the falling penalties."""
         slopes = self._path(penalties / self.y_scale, tolerance) * (self.y_scale / self.x_scale)
         return self.y_mean - slopes @ self.x_mean, slopes
 
-    def _path(self, penalties: Floats, tolerance: float) -> Floats:
+    def _path(self, penalties: Array, tolerance: float) -> Array:
         if self.l1_ratio == 0 or not penalties.any():
             return _ridge_path(self.x, self.y, penalties)
         gram = self.x.T @ self.x
@@ -143,7 +142,7 @@ class _Problem:
         return elastic_net_path(gram, self.covariance, absolute, penalties - absolute, tolerance)
 
 
-def _unit_length(values: Floats) -> tuple[Floats, Floats, Floats]:
+def _unit_length(values: Array) -> tuple[Array, Array, Array]:
     """Columns centred and scaled to length one, with their means and standard deviations."""
     mean = values.mean(axis=0)
     centred = values - mean
@@ -154,7 +153,7 @@ def _unit_length(values: Floats) -> tuple[Floats, Floats, Floats]:
     return centred, mean, scale
 
 
-def _ridge_path(x: Floats, y: Floats, penalties: Floats) -> Floats:
+def _ridge_path(x: Array, y: Array, penalties: Array) -> Array:
     """Every penalty from one eigendecomposition, of the smaller of X'X and XX'."""
     wide = x.shape[1] > len(x)
     values, vectors = np.linalg.eigh(x @ x.T if wide else x.T @ x)
