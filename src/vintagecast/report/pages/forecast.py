@@ -95,7 +95,8 @@ def _changes(findings: Findings) -> Section:
 
 
 def _news(news: pd.DataFrame, labels: pd.DataFrame) -> list[Block]:
-    names = news["series"].map(labels.set_index("series")["label"]).fillna(news["series"])
+    news = news.astype({"series": "str", "period": "str"})
+    names = news["series"].replace(dict(zip(labels["series"], labels["label"], strict=True)))
     news = news.assign(name=(names + ", " + news["period"]).fillna(news["kind"].str.capitalize()))
     releases = news[news["series"].notna()].sort_values("impact", key=abs, ascending=False)
     largest, rest = releases.iloc[:_LARGEST_NEWS], releases["impact"].iloc[_LARGEST_NEWS:]
