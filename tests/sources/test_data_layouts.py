@@ -270,3 +270,26 @@ def test_tables_side_by_side_share_or_repeat_their_labels(read, table, entity):
 def test_another_kind_of_date_starts_no_second_table(read):
     loaded = read("date,gdp,last_update,cpi / 2018,1,2021-05-06,5 / 2019,2,2021-07-08,6")
     assert latest(loaded)["cpi"] == {"2018": 5, "2019": 6}
+
+
+@pytest.mark.parametrize("typed", ["2091Q3", "1919Q3"])
+def test_a_mistyped_year_is_no_observation(read, typed):
+    with pytest.raises(InputError, match=f"row 4, column A: '{typed}' is years away"):
+        read(f"period,gdp / 2019Q1,1 / 2019Q2,2 / {typed},3 / 2019Q4,4")
+
+
+@pytest.mark.parametrize("footer", ["Base year,2015", "Downloaded on / 2021-03-04"])
+@pytest.mark.parametrize(
+    "table",
+    [
+        "series,2018/19,2019/20 / gdp,1,2",
+        "series,period,value / gdp,2018/19,1 / gdp,2019/20,2",
+        "period,gdp / 2018/19,1 / 2019/20,2",
+    ],
+)
+def test_a_footer_may_hold_dates(read, table, footer):
+    assert latest(read(f"{table} / , / {footer}")) == {"gdp": {"2019": 1, "2020": 2}}
+
+
+def test_data_below_an_empty_row_are_no_footer(read):
+    assert latest(read("year,gdp,cpi / 2018,1,2 / , / 2019,2015,"))["gdp"]["2019"] == 2015

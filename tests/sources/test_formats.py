@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import io
+import re
 import tarfile
 import zipfile
 
@@ -74,7 +75,8 @@ def test_a_short_table_is_never_garbled(read, name, encoding):
     ],
 )
 def test_formats(tmp_path, name, method):
-    getattr(FRAME.set_index("date"), method)(tmp_path / name)
+    # Given a Path, pandas writes xlsx whatever the suffix.
+    getattr(FRAME.set_index("date"), method)(str(tmp_path / name))
     assert latest(load([(tmp_path / name).rename(tmp_path / "no extension")])) == EXPECTED
 
 
@@ -125,6 +127,19 @@ def test_a_stray_cell_far_from_the_table_is_refused(tmp_path):
         sheet.write("A1", "period"), sheet.write("CM1000000", 1)
     with pytest.raises(InputError, match=r"91,000,000 cells .* stray cell"):
         load([tmp_path / "x.xlsx"])
+
+
+@pytest.mark.needs("odf")
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_percentage_in_an_ods_file_is_read_as_shown(tmp_path, order):
+    pd.DataFrame({"year": [2019], "x": [0.025]}).to_excel(str(tmp_path / "plain.ods"), index=False)
+    attributes = b" ".join([b'office:value-type="percentage"', b'office:value="0.025"'][::order])
+    cell = re.compile(rb'(?<=<table:table-cell )[^>]*"0\.025"[^>]*')
+    path = tmp_path / "x.ods"
+    with zipfile.ZipFile(tmp_path / "plain.ods") as plain, zipfile.ZipFile(path, "w") as book:
+        for name in plain.namelist():
+            book.writestr(name, cell.sub(attributes, plain.read(name)))
+    assert latest(load([path])) == {"x": {"2019": 2.5}}
 
 
 def test_a_percentage_is_read_as_shown(tmp_path):

@@ -25,6 +25,7 @@ _OVER_TWELVE = r"(?:1[3-9]|2\d|3[01])"
 _REST = r"[-/.]\d\d(?:\d\d)?(?: .*)?"
 #: So few impossible dates may be typing errors, and do not outweigh a regular spacing.
 _MISTYPED = 2
+_STRAY_DAYS = 8 * 365
 _BY_MONTHS = {one.months: one for one in reversed(Frequency)} | {0: Frequency.DAILY}
 
 
@@ -94,6 +95,18 @@ def stamps(cells: Cells, exact: bool = False) -> Stamps:
         advice = "Look for a mistyped year"
         limits.check(years, limits.SPAN_YEARS, "years of periods", cells.sheet.place, advice)
     return written[index]
+
+
+def sequence(cells: Cells) -> Stamps:
+    """The periods of one series. A lone one, years outside an ordered run, is mistyped."""
+    written = stamps(cells)
+    ends = written.last_day
+    for at in {int(ends.argmin()), int(ends.argmax())} - {0, len(ends) - 1}:
+        rest = np.delete(ends, at)
+        ordered = abs(np.sign(np.diff(rest)).sum()) == len(rest) - 1 > 1
+        if ordered and np.abs(rest - ends[at]).min() > _STRAY_DAYS:
+            raise cells.error(at, "is years away from the periods around it. Correct its year.")
+    return written
 
 
 def _iso_dates(texts: list[str]) -> Stamps | None:

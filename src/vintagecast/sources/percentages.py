@@ -9,7 +9,9 @@ _BUILT_IN = {"9", "10"}
 _LITERAL = re.compile(r'"[^"]*"|\\.|\[[^]]*\]')
 _NUMBER = rb"(-?\d{1,30}(?:\.\d+)?(?:[eE][-+]?\d{1,3})?)"
 _FORMULA = r"(?:<f[^>]*/>|<f[^>]*>[^<]*</f>)?"
-_OPEN_DOCUMENT = re.compile(rb'(office:value-type="percentage" office:value=")' + _NUMBER)
+_OPEN_DOCUMENT = re.compile(
+    rb'(<table:table-cell(?=[^>]* office:value-type="percentage")[^>]* office:value=")' + _NUMBER
+)
 
 
 def as_shown(content: bytes) -> bytes | None:

@@ -11,7 +11,7 @@ from vintagecast.core.periods import Frequency
 from vintagecast.core.transforms import CODES
 from vintagecast.errors import InputError
 from vintagecast.sources.cells import Cells
-from vintagecast.sources.dates import Stamps, days, stamps
+from vintagecast.sources.dates import Stamps, days, sequence, stamps
 from vintagecast.sources.numbers import is_missing, numbers
 from vintagecast.sources.spellings import part_of_year
 from vintagecast.sources.tables.table import Table
@@ -78,7 +78,7 @@ def table_periods(table: Table) -> Stamps:
     unit = table.first_of("month", "quarter")
     if "period" in table and not (unit and "year" not in table and _are_parts(table[unit], unit)):
         keyed = table.first_of("entity", "series", "source", "origin", "vintage")
-        return stamps(unmerged(table["period"]) if keyed else table["period"])
+        return stamps(unmerged(table["period"])) if keyed else sequence(table["period"])
     if unit and not _are_parts(table[unit], unit):
         return stamps(table[unit])
     years = unmerged(table[table.first_of("year") or "period"], surely=bool(unit))

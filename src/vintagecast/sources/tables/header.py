@@ -25,9 +25,8 @@ def header_row(grid: Cells, filled: Bools) -> int:
     if named is not None:
         return named
     dated = is_period(top[:, 0])
-    if widths.max() <= _NARROW and dated.any():
+    if widths.max() <= _NARROW and (dated & (figures := is_number(top[:, 1:]).any(axis=1))).any():
         # A line of description is as wide as the table, so look up from the first figure.
-        figures = is_number(top[:, 1:]).any(axis=1)
         first = int((dated & figures).argmax())
         mistyped = figures & matches(top[:, 0].strings, r".*\d.*")
         while first and (dated | mistyped)[first - 1]:

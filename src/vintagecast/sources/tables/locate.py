@@ -35,7 +35,12 @@ def locate(grid: Cells, want: Want) -> list[Table]:
             "Give a table of periods and values."
         )
     keys = [table.roles[role] for role in TIME_ROLES if role in table]
-    if table.holds_groups(want) or (table.dated_columns and not keys):
+    if table.holds_groups(want):
+        return [table]
+    filled, after_gap = ~blank[top + 1 :], np.diff(rows, prepend=0)[top + 1 :] > 1
+    end = _footer_start(table.body, filled, after_gap)
+    table = replace(table, body=table.body[:end]) if end < len(filled) else table
+    if table.dated_columns and not keys:
         return [table]
     if not keys:
         raise NoTable(
@@ -45,8 +50,19 @@ def locate(grid: Cells, want: Want) -> list[Table]:
         )
     if len(blocks := blocks_of(table, min(keys))) > 1:
         return [one for block in blocks for one in locate(grid[top:, block], want)]
-    after_gap = np.diff(rows, prepend=0)[top + 1 :] > 1
-    return [_without_notes(table, keys, ~blank[top + 1 :], after_gap)]
+    return [_without_notes(table, keys, filled[:end], after_gap[:end])]
+
+
+def _footer_start(body: Cells, filled: Bools, after_gap: Bools) -> int:
+    """Below the last empty row, lines like `Base year, 2015` are notes, though they hold dates."""
+    start = int(np.flatnonzero(after_gap).max(initial=0))
+    widths = filled[start:].sum(axis=1)
+    if not start or widths.max() > min(2, body.shape[1] - 1):
+        return len(body)
+    cells, opens = body[start:][filled[start:]], np.cumsum(widths) - widths
+    figures = is_number(cells) & ~matches(cells.strings, r"(?:19|20)\d\d")
+    worded = matches(cells[opens].strings, r"\D+") | (widths == 1)
+    return start if worded.all() and not figures.any() else len(body)
 
 
 def _headerless(grid: Cells) -> Table:
