@@ -15,9 +15,9 @@ from vintagecast.errors import FitError
 from vintagecast.models.base import Fitted, Model, Prediction, Record, Request
 from vintagecast.models.design.direct import designs
 from vintagecast.models.design.recipe import Layout, Recipe
+from vintagecast.models.design.scale import Scale
 from vintagecast.models.leading import Roles, find_roles, leading_features
 from vintagecast.models.neural.ensemble import INPUT_BLOCK, Ensemble, Settings, train
-from vintagecast.models.trees.ensemble import Scale
 
 _DEVIATES = np.array([NormalDist().inv_cdf(level) for level in LEVELS])
 

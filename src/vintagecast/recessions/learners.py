@@ -10,9 +10,10 @@ from msgspec import Meta
 from vintagecast.core.arrays import Floats
 from vintagecast.errors import FitError
 from vintagecast.models.design.outliers import OutlierRule
+from vintagecast.models.design.scale import Scale
 from vintagecast.models.leading import FEATURES, SLOPE
 from vintagecast.models.neural.ensemble import Settings, train
-from vintagecast.models.trees.ensemble import Scale, grow_forest
+from vintagecast.models.trees.ensemble import grow_forest
 from vintagecast.recessions.sample import Sample
 from vintagecast.stats.binary import fit_binary
 
@@ -93,8 +94,8 @@ class Lstm(Settings, Learner):
 
         fits: list[Predictor]
         if sample.growth is None:
-            gap = sample.event.window - 1
-            fits = [train(x, sample.labels[:, 0], self, gap=gap, seed=seed, binary=True).predict]
+            gap, labels = sample.event.window - 1, _varied(sample.labels[:, 0])
+            fits = [train(x, labels, self, gap=gap, seed=seed, binary=True).predict]
         else:
             fits = [from_growth(growth, gap) for gap, growth in enumerate(sample.growth.T)]
         return lambda rows: np.column_stack([one(sample.treated(rows)) for one in fits])
@@ -105,5 +106,13 @@ def _each_output(
 ) -> Predictor:
     """One fit for each column of labels, on the rows without gaps."""
     known = ~np.isnan(sample.labels) & ~np.isnan(x).any(axis=1, keepdims=True)
-    fits = [fit(x[rows], y[rows]) for y, rows in zip(sample.labels.T, known.T, strict=True)]
+    samples = [(x[rows], y[rows]) for y, rows in zip(sample.labels.T, known.T, strict=True)]
+    fits = [fit(rows, _varied(y)) for rows, y in samples]
     return lambda rows: np.column_stack([one(rows) for one in fits])
+
+
+def _varied(labels: Floats) -> Floats:
+    """From one outcome alone, a model would learn certainty."""
+    if not (0 in labels and 1 in labels):
+        raise FitError("the labels known so far do not hold both outcomes")
+    return labels

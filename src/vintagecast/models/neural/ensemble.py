@@ -12,7 +12,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from vintagecast.core.arrays import Floats, Ints
 from vintagecast.errors import FitError, InputError
-from vintagecast.models.trees.ensemble import Scale
+from vintagecast.models.design.scale import Scale
 
 #: A round is `UPDATES` updates on `BATCH` windows each, drawn with replacement.
 UPDATES, BATCH = 10, 32

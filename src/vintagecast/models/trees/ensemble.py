@@ -11,25 +11,12 @@ from typing import Any
 import numpy as np
 
 from vintagecast.core.arrays import Floats, Ints
+from vintagecast.models.design.scale import Scale
 
 #: A fitted `DecisionTreeRegressor.tree_`.
 Tree = Any
 
 _FEWEST_BLOCKS = 4
-
-
-@dataclass(frozen=True, eq=False)
-class Scale:
-    centre: Floats
-    spread: Floats
-
-    @classmethod
-    def of(cls, values: Floats) -> "Scale":
-        spread = values.std(axis=0)
-        return cls(values.mean(axis=0), np.where(spread > 0, spread, 1.0))
-
-    def apply(self, values: Floats) -> Floats:
-        return (values - self.centre) / self.spread
 
 
 class Grower:
