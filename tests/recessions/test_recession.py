@@ -53,7 +53,7 @@ def test_the_nber_event_is_learned_from_weekly_daily_and_ragged_data(us, tmp_pat
     assert set(result.leads["first_period"]) == {"2001-04", "2008-01", "2020-03"}
     assert len(result.hindsight) == 9
     assert "It happened." in result.conclusions[-2]
-    assert "3 episodes can prove little" in result.conclusions[-1]
+    assert "3 recessions can prove little" in result.conclusions[-1]
     result.save(tmp_path)
     assert {"forecasts", "accuracy", "tests", "leads"} <= {f.stem for f in tmp_path.glob("*.csv")}
 
@@ -103,6 +103,16 @@ def test_a_fall_uses_only_the_vintages_of_its_day(models):
     result = recession(table, **options)
     assert_same_until(day, result, recession(scrambled_after(table, day), **options))
     assert set(result.forecasts["actual"].dropna()) == {0, 1}
+
+
+@pytest.mark.parametrize(
+    "model", ["forest(trees=2)", pytest.param(LSTM, marks=pytest.mark.needs("jax"))]
+)
+def test_an_event_never_seen_is_not_called_impossible(model):
+    table = own_event(120)
+    table.loc[table["series"] == "crisis", "value"] = 0
+    with pytest.raises(InputError, match="both outcomes"):
+        recession(table, [model], target="crisis")
 
 
 def test_the_scored_span_changes_no_probability():
@@ -157,6 +167,7 @@ def test_models_run_at_a_rivals_origins(us):
         ({"target": "crisis", "indicator": "long=stress"}, "needs long and short"),
         ({"target": "crisis", "end": "1980"}, "No origin"),
         ({"target": "crisis", "end": "1992"}, "too short a history"),
+        ({"target": "crisis", "within": 120, "models": "forest(trees=2)"}, "both outcomes"),
     ],
 )
 def test_bad_requests_name_their_cause(options, message):

@@ -37,6 +37,14 @@ REPORTS = {
         release="latest",
         round="spring",
     ),
+    "recession": lambda data: vintagecast.recession(
+        [data / "rtdsm/ROUTPUTQvQd.xlsx", data / "fred/DATE/HOUST.csv"],
+        event="fall",
+        steps=2,
+        models=["logit", "forest(trees=5)"],
+        start="2000",
+        refit=40,
+    ),
     "regress": lambda data: vintagecast.regress(
         data / "textbook/TableF5-2.csv",
         "realcons ~ realdpi + lag(realcons)",

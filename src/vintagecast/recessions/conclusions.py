@@ -18,12 +18,13 @@ _FEW_EPISODES = 10
 
 @dataclass(frozen=True, eq=False)
 class Story:
-    """Sentences about one `source` at one `horizon`. `subject` names the event."""
+    """Sentences about one `source` at one `horizon`. `subject` and `episode` name the event."""
 
     board: Board
     source: str
     horizon: int
     subject: str
+    episode: str
     threshold: float
 
     def own(self, table: pd.DataFrame) -> pd.DataFrame:
@@ -64,23 +65,25 @@ class Story:
         ]
         yield (
             f"Over {counted(own['n'], 'forecast')}, {self.source} had a Brier score of "
-            f"{own['brier']:.3f}{ranking}{': ' * bool(against)}{joined(against)}."
+            f"{own['brier']:.3f} (lower is better){ranking}. {' '.join(against)}".strip()
         )
 
     def _against(self, name: Any, own: float, theirs: float) -> str:
         tests = self.own(self.board.results("diebold_mariano"))
         significant = (tests.loc[tests["benchmark"] == name, "p_value"] < LEVEL).any()
-        word = "better" if own < theirs else "worse" if own > theirs else "no better"
-        return f"{word} than {name} ({theirs:.3f}, {'' if significant else 'not '}significantly)"
+        if not significant:
+            return f"The gap to {name} ({theirs:.3f}) is not significant."
+        word = "better" if own < theirs else "worse"
+        return f"That is significantly {word} than {name} ({theirs:.3f})."
 
     def warnings(self, leads: pd.DataFrame) -> Iterator[str]:
         rows = self.own(leads)
         caught, alarm = rows["lead_months"].dropna(), f"the alarm ({self.threshold:.0%} or more)"
         if len(rows) and caught.empty:
-            yield f"{self.source} never raised {alarm} for an episode, out of {len(rows)}."
+            yield f"{self.source} raised {alarm} for 0 of {counted(len(rows), self.episode)}."
         elif len(rows) > _MOST_NAMED:
             yield (
-                f"{self.source} raised {alarm} for {len(caught)} of {len(rows)} episodes, "
+                f"{self.source} raised {alarm} for {len(caught)} of {len(rows)} {self.episode}s, "
                 f"typically {_timing(caught.median())} one."
             )
         elif len(rows):
@@ -88,7 +91,7 @@ class Story:
                 f"{'never for' if pd.isna(lead) else _timing(lead)} the one that began in {first}"
                 for first, lead in zip(rows["first_period"], rows["lead_months"], strict=True)
             ]
-            calls[0] = calls[0].replace("the one", "the episode")
+            calls[0] = calls[0].replace("the one", f"the {self.episode}")
             yield f"{self.source} raised {alarm} {joined(calls)}."
 
     def mistakes(self, false_alarms: pd.DataFrame) -> Iterator[str]:
@@ -99,10 +102,10 @@ class Story:
                 " to ".join(dict.fromkeys([first[:7], last[:7]]))
                 for first, last in zip(alone["first_origin"], alone["last_origin"], strict=True)
             ]
-            where = f"No episode followed those of {joined(spans, _MOST_NAMED)}."
+            where = f"No {self.episode} followed those of {joined(spans, _MOST_NAMED)}."
             yield (
-                f"{self.source} gave a false alarm at {counted(rows['n'].sum(), 'origin')}. "
-                f"{where if spans else 'All came just before or after an episode.'}"
+                f"{self.source} gave a false alarm on {counted(rows['n'].sum(), 'date')}. "
+                f"{where if spans else 'All came just before or after a true one.'}"
             )
 
     def highlighted(self, rows: pd.DataFrame) -> Iterator[str]:
@@ -116,11 +119,11 @@ class Story:
         if self.board.headline.empty:
             yield "A record needs earlier origins: give past vintages, or series without any."
         elif not count:
-            yield "The sample holds no episode, so it cannot show whether a model would see one."
+            yield f"The sample holds no {self.episode}, so cannot show that a model would see one."
         elif count < _FEW_EPISODES:
             yield (
-                f"{counted(count, 'episode')} can prove little: a model that warned of every one "
-                f"might still catch as few as {LEVEL ** (1 / count):.0%} of future ones "
+                f"{counted(count, self.episode)} can prove little: a model that warned of every "
+                f"one might still catch as few as {LEVEL ** (1 / count):.0%} of future ones "
                 "(one-sided 95% bound)."
             )
 

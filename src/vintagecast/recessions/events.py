@@ -48,6 +48,11 @@ class Event:
         """How many consecutive labels are worth one observation: a year's, or a longer window's."""
         return max(self.window, self.frequency.per_year)
 
+    @property
+    def episode(self) -> str:
+        """What a run of periods with the event is called."""
+        return "recession" if self.series == nber.NAME else "episode"
+
     def happened(self, transformed: Floats) -> Floats:
         """1, 0 or NaN for each value of the series in the unit of `transform`."""
         if not self.falls:

@@ -77,7 +77,8 @@ def _story(contest: Contest, board: Board, threshold: float) -> Story:
     )
     horizons = table["horizon"].unique()
     horizon = int(horizons[np.abs(horizons - 1).argmin()])
-    return Story(board, source, horizon, event.described(board.pairs.label, horizon), threshold)
+    subject = event.described(board.pairs.label, horizon)
+    return Story(board, source, horizon, subject, event.episode, threshold)
 
 
 def _highlighted(shown: pd.DataFrame, periods: Sequence[Period]) -> pd.DataFrame:

@@ -11,7 +11,6 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vintagecast.errors import FitError
 from vintagecast.stats.result import Array
 
 Link = Literal["probit", "logit"]
@@ -46,8 +45,6 @@ def fit_binary(
     side = 2 * np.asarray(y, dtype=float) - 1
     design = np.column_stack([np.ones(len(side)), x])
     penalties = np.append(intercept_penalty, np.full(design.shape[1] - 1, penalty))
-    if not intercept_penalty and len(np.unique(side)) < 2:
-        raise FitError("the labels known so far do not hold both outcomes")
 
     def objective(coefficients: Array) -> tuple[float, Array]:
         logs, derivatives = _log_cdf(side * np.add(offset, design @ coefficients), link)

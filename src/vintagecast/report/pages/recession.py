@@ -12,26 +12,30 @@ _METHOD = (
     "it is a year old with no peak announced.",
     "The probit reads the yield curve's slope alone. The logit, the forest and the LSTM read the "
     "same features as one another. The combination is the mean of their log odds, rescaled by how "
-    "its own earlier "
-    "probabilities turned out. The base rate is how often the event had happened by each origin.",
-    "The Brier score is the mean squared error of a probability; lower is better. The AUROC is the "
-    "chance that a period with the event got a higher probability than one without; 0.5 is chance.",
+    "its own earlier probabilities turned out. The base rate is how often the event had happened "
+    "by each origin.",
 )
-_SCORES = {"source": "Source", "n": "n", "events": "Events", "brier": "Brier", "auroc": "AUROC"}
+_ON_SCORES = (
+    "Brier: the mean squared error of the probabilities; lower is better, as for the log score. "
+    "AUROC: how often a period with the event got a higher probability than one without; 0.5 is "
+    "a coin toss. The p-value is Diebold-Mariano's, on Brier scores."
+)
+_SCORES = {"source": "Source", "n": "Forecasts", "events": "Followed by the event"}
+_SCORES |= {"brier": "Brier", "auroc": "AUROC"}
 _LEADS = {
-    "first_period": "Episode from",
-    "last_period": "To",
+    "first_period": "Episode began",
+    "last_period": "Ended",
     "source": "Source",
     "alarm": "Alarm from",
     "lead_months": "Lead, months",
-    "highest": "Highest probability",
+    "highest": "Highest probability, %",
 }
 _FALSE_ALARMS = {
     "source": "Source",
     "first_origin": "From",
     "last_origin": "To",
-    "n": "Origins",
-    "highest": "Highest probability",
+    "n": "Dates",
+    "highest": "Highest probability, %",
     "kind": "What happened",
 }
 _DESIGNS = {"source": "Source", "design": "Design", "n": "n", "brier": "Brier", "auroc": "AUROC"}
@@ -50,7 +54,7 @@ def page(findings: Findings) -> Report:
 
 def _probabilities(findings: Findings) -> Section:
     views, tables = findings.views, findings.tables
-    rows = views["probabilities"]
+    rows = _percent(views["probabilities"], "value")
     simple = rows["source"] == "base_rate"
     chart = Chart(
         "probabilities",
@@ -59,15 +63,15 @@ def _probabilities(findings: Findings) -> Section:
             Layer("line", rows[~simple], "origin", "value", by="source"),
             Layer("line", rows[simple], "origin", "value", name="base_rate", tone="muted"),
         ],
-        y_title="Probability",
+        y_title="Probability, %",
         select=varying(rows, "horizon"),
-        rules=views["threshold"]["threshold"].tolist(),
+        rules=(100 * views["threshold"]["threshold"]).tolist(),
         shaded=list(views["episodes"].itertuples(index=False, name=None)),
-        note="Shading marks the episodes that followed. The rule is the alarm's threshold.",
+        note="Shading marks the episodes themselves. Above the dotted line counts as an alarm.",
     )
     blocks: list[Block] = [
         chart,
-        _by_source(f"On {tables['latest']['origin'].max()}", tables["latest"], True),
+        _by_source("The latest probabilities", tables["latest"], True),
     ]
     if "highlights" in tables:
         blocks += [
@@ -77,12 +81,11 @@ def _probabilities(findings: Findings) -> Section:
 
 
 def _by_source(title: str, rows: pd.DataFrame, headline: bool = False) -> Table:
-    labels = {"origin": "Origin", "period": "Target period"}
-    wide = rows.pivot(index=list(labels), columns="source", values="value")
+    labels = {"origin": "Given on", "period": "Target period"}
+    wide = _percent(rows, "value").pivot(index=list(labels), columns="source", values="value")
     columns = labels | {source: source for source in wide}
-    return Table(
-        title, wide.reset_index(), columns, decimals=dict.fromkeys(wide, 2), headline=headline
-    )
+    decimals = dict.fromkeys(wide, 0)
+    return Table(f"{title}, %", wide.reset_index(), columns, decimals=decimals, headline=headline)
 
 
 def _accuracy(findings: Findings) -> list[Section]:
@@ -91,9 +94,9 @@ def _accuracy(findings: Findings) -> list[Section]:
         return []
     columns = dict.fromkeys(varying(board, "horizon"), "Horizon") | _SCORES
     columns |= {"log_score": "Log score", "p_value": "p-value", "verdict": "Against benchmark"}
-    note = "The p-value is Diebold-Mariano's, on Brier scores."
     decimals = {"brier": 3, "auroc": 3, "log_score": 3, "events": 0}
-    table = Table("Scores", board, columns, varying(board, "sample", "round"), decimals, note, True)
+    select = varying(board, "sample", "round")
+    table = Table("Scores", board, columns, select, decimals, _ON_SCORES, headline=True)
     chart = Chart(
         "calibration",
         "How often the event followed probabilities of each size",
@@ -108,10 +111,10 @@ def _accuracy(findings: Findings) -> list[Section]:
 
 
 def _alarms(findings: Findings) -> Section:
-    leads, wrong = findings.tables["leads"], findings.tables["false_alarms"]
+    leads, wrong = (_percent(findings.tables[one], "highest") for one in ("leads", "false_alarms"))
     select = varying(findings.views["probabilities"], "horizon")
     note = "A negative lead is an alarm that came after the episode began. A blank is a miss."
-    decimals = {"lead_months": 0, "highest": 2}
+    decimals = {"lead_months": 0, "highest": 0}
     by_episode = leads.sort_values("first_period", kind="stable")
     return Section(
         "Warnings and false alarms",
@@ -120,3 +123,7 @@ def _alarms(findings: Findings) -> Section:
             Table("False alarms", wrong, _FALSE_ALARMS, select, decimals),
         ],
     )
+
+
+def _percent(rows: pd.DataFrame, column: str) -> pd.DataFrame:
+    return rows.assign(**{column: 100 * rows[column]})

@@ -61,12 +61,9 @@ def run(study: Recession) -> Result:
     modelling.require_forecasts(walked, event.series)
 
     forecasts = contest.probabilities(walked.forecasts, rival)
-    usual = [
-        *rival.sources,
-        *(n for n, one in learners.items() if isinstance(one, Probit)),
-        BASE_RATE,
-    ]
-    benchmark = study.benchmark or next(n for n in usual if match_name(n, forecasts.sources))
+    probits = [name for name in learners if name not in contest.members]
+    usual = (name for name in (*rival.sources, *probits, BASE_RATE) if name in forecasts.sources)
+    benchmark = study.benchmark or next(usual, None)
     board = scored(contest, forecasts, replace(scoring, benchmark=benchmark))
     findings = gathered(contest, board, study.threshold, highlights)
     if study.hindsight:
