@@ -43,6 +43,12 @@ def cases() -> Iterator[Case]:
         out = ("--out", f"{scratch}/out")
         yield Case("`--help`", command_line("--help", repeats=3))
         yield Case("`demo`", command_line("demo", *out, repeats=2))
+        uncompiled = {"NUMBA_CACHE_DIR": f"{scratch}/kernels"}
+        yield Case("`demo`, first run", command_line("demo", *out, **uncompiled))
+        small = ("backtest", DATA / "textbook/TableF5-2.csv", "--target", "realgdp", *out)
+        for model in ("lasso", "dfm", "arima"):
+            first = command_line(*small, "--model", model, "--start", "2000Q1", **uncompiled)
+            yield Case(f"A small `{model}` backtest, first run, compiling", first)
         main_job = (
             *("backtest", GDP, DATA / "fred_md/fred_md_vintages.tar.xz", "--target", "ROUTPUT"),
             *("--model", "ar", "--model", "ridge", "--model", "lasso", "--steps", 5),

@@ -76,5 +76,6 @@ def cases() -> Iterator[Case]:
         path = Path(folder) / "data.csv"
         yield from backtests(path, predictors=3, lags=3, origins=48)
         yield from backtests(path, predictors=49, lags=13, origins=12)
+        yield from backtests(path, predictors=49, lags=13, origins=48)
         yield from single_forests(path, columns=12, trees=500)
         yield from single_forests(path, columns=649, trees=200)

@@ -39,7 +39,7 @@ def cross_validated(rows: int, columns: int, folds: int, smallest: float) -> Ite
     from sklearn.linear_model import LassoCV
 
     x, y = invented(rows, columns)
-    job = f"Cross-validated LASSO, {rows:,} x {columns}, {folds} folds"
+    job = f"Cross-validated LASSO, {rows:,} × {columns}, {folds} folds"
     with threadpool_limits(1):
         ours = call(lambda: fit_folds(x, y, np.arange(rows) % folds, smallest=smallest))
         scikit = call(lambda: LassoCV(cv=folds, eps=smallest).fit(x / x.std(0), y), repeats=1)
@@ -50,7 +50,7 @@ def cross_validated(rows: int, columns: int, folds: int, smallest: float) -> Ite
 def bootstrap(rows: int, columns: int, draws: int, goal: float) -> Case:
     x, y = invented(rows, columns)
     total = call(lambda: bootstrap_lasso(x, y, draws, jobs=1), repeats=2)
-    job = f"One bootstrap draw, {rows:,} x {columns}, 10 folds, one core"
+    job = f"One bootstrap draw, {rows:,} × {columns}, 10 folds, one core"
     return Case(job, Timing(total.seconds / draws), "cv.glmnet", glmnet(x, y, 10, 1e-4, 20), goal)
 
 
@@ -62,4 +62,4 @@ def cases() -> Iterator[Case]:
     yield bootstrap(20_000, 60, 100, goal=2)
     x, y = invented(3500, 20)
     one, two = (call(lambda n=jobs: bootstrap_lasso(x, y, jobs=n), repeats=1) for jobs in (1, 2))
-    yield Case("10,000 bootstrap draws, 3,500 x 20, two cores", two, "one core", one, goal=1.8)
+    yield Case("10,000 bootstrap draws, 3,500 × 20, two cores", two, "one core", one, goal=1.8)

@@ -62,9 +62,11 @@ def process(command: Sequence[object], repeats: int = 1, **environment: str) -> 
     return min(runs, key=lambda run: run.seconds)
 
 
-def command_line(*arguments: object, repeats: int = 1, cache: str = "off") -> Timing:
+def command_line(
+    *arguments: object, repeats: int = 1, cache: str = "off", **environment: str
+) -> Timing:
     command = [sys.executable, "-m", "vintagecast", *arguments]
-    return process(command, repeats, VINTAGECAST_CACHE=cache)
+    return process(command, repeats, VINTAGECAST_CACHE=cache, **environment)
 
 
 def self_timed(command: Sequence[object]) -> Timing:

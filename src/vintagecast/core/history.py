@@ -185,7 +185,7 @@ class History:
 
 def _finished(frequency: Frequency, period: Ints, vintage: Ints) -> Bools:
     """A value for a period still running at its vintage is a forecast, not an observation."""
-    return frequency.last_day(period) < vintage + (0 if frequency.months else 1)
+    return period < frequency.period_of(vintage) if frequency.months else period <= vintage
 
 
 def _repeats(period: Ints) -> Bools:

@@ -162,6 +162,8 @@ def _agreed(
 
 def _described(infos: list[SeriesInfo]) -> SeriesInfo:
     """The newest label and unit, and each change of transformation code."""
+    if len(infos) == 1:
+        return infos[0]
     codes = sorted({code for info in infos for code in info.codes})
     changes = [code for at, code in enumerate(codes) if not at or code[1] != codes[at - 1][1]]
     label = next((info.label for info in reversed(infos) if info.label), "")
