@@ -1,5 +1,6 @@
 """Tasks on a Dask cluster (extra `cluster`)."""
 
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -41,7 +42,9 @@ def on_cluster(
                 f"--cluster {address} has no workers. Start one with `dask worker {address}`."
             ) from None
         # A task, unlike scattered data, is rebuilt if the worker holding it dies.
-        held = client.submit(_hold, _Sealed((function, shared)), pure=False)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            held = client.submit(_hold, _Sealed((function, shared)), pure=False)
         size = max(1, len(tasks) // (_BATCHES_PER_THREAD * sum(client.nthreads().values())))
         futures = [
             client.submit(_run_held, held, _Sealed(batch), pure=False)

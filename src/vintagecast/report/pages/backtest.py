@@ -1,6 +1,7 @@
 """The backtest report."""
 
 from vintagecast.core.findings import Findings
+from vintagecast.core.transforms import Transform
 from vintagecast.report.document import Report, Section, Table
 from vintagecast.report.pages import explanation, scoreboard
 
@@ -30,4 +31,5 @@ def page(findings: Findings) -> Report:
 
 def _subtitle(facts: dict[str, str]) -> str:
     timing = " ".join(facts["Information"].split()[:3]).rstrip(":").lower()
-    return "; ".join(filter(None, [facts["Unit"], facts.get("Target periods"), timing]))
+    unit = "" if facts["Unit"] == Transform.LEVEL.description else facts["Unit"]
+    return "; ".join(filter(None, [unit, facts.get("Target periods"), timing]))

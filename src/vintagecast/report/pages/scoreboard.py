@@ -40,7 +40,9 @@ def _scoreboard(findings: Findings) -> Section:
             f" The ratio is of {named}s, to the benchmark's on the same targets. The p-value is "
             "Diebold-Mariano's, or Clark-West's for nested models."
         )
-    errors = Layer("line+points", findings.views["errors"], by, score, by="source")
+    errors = findings.views["errors"]
+    several = errors[by].nunique() > 1
+    layer = Layer("line+points" if several else "bar", errors, by, score, by="source")
     return Section(
         "Scoreboard",
         [
@@ -48,7 +50,7 @@ def _scoreboard(findings: Findings) -> Section:
             Chart(
                 "error_by_horizon",
                 f"Error by {HEADINGS[by].lower()}",
-                [errors],
+                [layer],
                 HEADINGS[by],
                 named,
                 select,
