@@ -7,7 +7,7 @@ invertible model. The mean and the variance are concentrated out of the likeliho
 
 import numpy as np
 
-from vintagecast.kernels.compile import Array, kernel
+from vintagecast.kernels.compile import Array, exact_kernel
 
 #: The mean is zero, estimated, or integrated out (restricted maximum likelihood).
 NO_MEAN, ESTIMATED, RESTRICTED = 0, 1, 2
@@ -16,7 +16,7 @@ _LARGEST_FREE = 6.0
 _NUDGE = 1e-6
 
 
-@kernel
+@exact_kernel
 def _polynomial(free: Array) -> Array:
     """1, -a1, -a2, ... from partial autocorrelations, by the Durbin-Levinson recursion."""
     result = np.zeros(len(free) + 1)
@@ -29,7 +29,7 @@ def _polynomial(free: Array) -> Array:
     return result
 
 
-@kernel
+@exact_kernel
 def polynomials(free: Array, orders: Array, season: int) -> Array:
     """Rows phi (from lag 1) and theta (from lag 0), as long as the state and one zero more."""
     p, q, seasonal_p, seasonal_q = orders[0], orders[1], orders[2], orders[3]
@@ -48,7 +48,7 @@ def polynomials(free: Array, orders: Array, season: int) -> Array:
     return result
 
 
-@kernel
+@exact_kernel
 def _stationary_covariance(phi: Array, theta: Array) -> Array:
     """The sum of T^k theta theta' T'^k over all k, by doubling the number of terms."""
     size = len(phi)
@@ -72,7 +72,7 @@ def _stationary_covariance(phi: Array, theta: Array) -> Array:
     return covariance
 
 
-@kernel
+@exact_kernel
 def kalman(values: Array, phi: Array, theta: Array) -> tuple[Array, Array, float]:
     """Filter `values` (row 0) and a constant 1 (row 1), skipping NaN.
 
@@ -110,7 +110,7 @@ def kalman(values: Array, phi: Array, theta: Array) -> tuple[Array, Array, float
     return innovations, predictions, log_determinant + np.log(product)
 
 
-@kernel
+@exact_kernel
 def _residuals(
     values: Array, free: Array, orders: Array, season: int, mean: int, count: int
 ) -> Array:
@@ -127,7 +127,7 @@ def _residuals(
     return result
 
 
-@kernel
+@exact_kernel
 def _damped_step(slopes: Array, residuals: Array, damping: float) -> Array:
     """Solve (J J' + damping) step = -J residuals, by elimination: the matrix is definite."""
     matrix, step = np.dot(slopes, slopes.T), np.dot(slopes, residuals)
@@ -144,7 +144,7 @@ def _damped_step(slopes: Array, residuals: Array, damping: float) -> Array:
     return step
 
 
-@kernel
+@exact_kernel
 def maximise(
     values: Array, free: Array, orders: Array, season: int, mean: int, tolerance: float
 ) -> tuple[float, Array]:
