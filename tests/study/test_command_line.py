@@ -106,3 +106,10 @@ def test_python_takes_inputs_names_and_dates_in_their_usual_forms(tmp_path):
     )
     assert result.forecasts["period"].tolist() == ["2010Q2", "2011Q2"]
     assert vintagecast.run(tmp_path / "study.toml").forecasts.equals(result.forecasts)
+
+
+def test_evaluate_takes_its_outturns_by_position():
+    outturns = wide_table()[["period", "y"]]
+    made = vintagecast.backtest(outturns, models=["ar"]).forecasts[["origin", "period", "value"]]
+    by_name = vintagecast.evaluate(made, actuals=outturns)
+    assert vintagecast.evaluate(made, outturns).accuracy.equals(by_name.accuracy)

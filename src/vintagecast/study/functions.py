@@ -17,7 +17,11 @@ Options = ParamSpec("Options")
 def as_function(command: Callable[Options, Command]) -> Callable[Options, "Result"]:
     options = declared(command)
     names = [one.name for one in options]
-    takes_several = [one.repeatable for one in options if one.option.positional] == [True]
+    signature = inspect.signature(command)
+    kinds = [signature.parameters[name].kind for name in names]
+    takes_several = (
+        kinds.count(inspect.Parameter.POSITIONAL_OR_KEYWORD) == 1 and options[0].repeatable
+    )
 
     def function(*positional: Options.args, **keywords: Options.kwargs) -> "Result":
         for keyword in keywords:
@@ -32,5 +36,5 @@ def as_function(command: Callable[Options, Command]) -> Callable[Options, "Resul
     function.__doc__ = "\n".join(
         [inspect.getdoc(command) or "", "", *(f"{o.name}: {o.option.help}" for o in options)]
     )
-    vars(function)["__signature__"] = inspect.signature(command).replace(return_annotation="Result")
+    vars(function)["__signature__"] = signature.replace(return_annotation="Result")
     return function
