@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import tempfile
+import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,6 +14,7 @@ from filelock import FileLock
 from vintagecast.core.files import replacing
 from vintagecast.errors import InputError, listing
 from vintagecast.study.base import Command
+from vintagecast.study.options import declared
 from vintagecast.study.study_file import input_paths, study_files
 
 if TYPE_CHECKING:
@@ -61,7 +63,8 @@ def write_folder(
     files = study_files(study, folder, started_in)
     files |= {f"{name}.csv": csv_bytes(table) for name, table in findings.tables.items()}
     files["results.xlsx"] = workbook_bytes(findings)
-    files["report.html"] = report_html(report, findings, inputs, _settings(files)).encode()
+    settings = _settings(study, files["study.toml"])
+    files["report.html"] = report_html(report, findings, inputs, settings).encode()
     check_folder(folder, study, list(files))
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / ".vintagecast.lock"):
@@ -69,17 +72,12 @@ def write_folder(
     return folder
 
 
-def _settings(files: dict[str, bytes]) -> dict[str, str]:
+def _settings(study: Command, study_toml: bytes) -> dict[str, str]:
     """The saved options, without paths: a report is made to be forwarded."""
-    import tomllib
-
-    from vintagecast.study.base import command_class
-    from vintagecast.study.options import declared
-
-    saved = tomllib.loads(files["study.toml"].decode())
+    saved = tomllib.loads(study_toml.decode())
     return {
         option.name: listing(value) if isinstance(value, list) else str(value)
-        for option in declared(command_class(saved["command"]))
+        for option in declared(type(study))
         if (value := saved.get(option.name)) is not None and option.option.kind != "inputs"
     }
 
