@@ -39,10 +39,6 @@ class Sheet:
         width = len(self.text) // self.height if self.height else 0
         return Cells(self, np.arange(len(self.text), dtype=np.int32).reshape(width, self.height).T)
 
-    def holds(self, pattern: str) -> bool:
-        """Whether any cell's text matches."""
-        return bool(matches(self.text, pattern).any())
-
     def note(self, text: str) -> None:
         if (note := f"{self.place}: {text}") not in self.notes:
             self.notes.append(note)

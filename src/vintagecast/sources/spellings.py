@@ -113,7 +113,7 @@ def _with_full_years(texts: list[str]) -> list[str]:
     return [
         text
         if at is None
-        else f"{text[:at].rstrip(chr(39) + '’')}{years[int(text[at : at + 2])]}{text[at + 2 :]}"
+        else text[:at].rstrip("'’") + str(years[int(text[at : at + 2])]) + text[at + 2 :]
         for text, at in zip(texts, spans, strict=True)
     ]
 

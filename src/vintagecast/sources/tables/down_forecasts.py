@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from vintagecast.core.arrays import Ints
+from vintagecast.core.arrays import Floats, Ints
 from vintagecast.core.forecasts import PROBABILITY
 from vintagecast.core.history import History
 from vintagecast.errors import InputError
-from vintagecast.sources.cells import matches
+from vintagecast.sources.cells import Cells, matches
 from vintagecast.sources.dates import Stamps, stamps
 from vintagecast.sources.file import File
 from vintagecast.sources.found import Found
@@ -126,7 +126,7 @@ def _heading_role(table: Table, columns: list[int], file: File) -> str:
     return "series" if "source" in table or (targeted and "series" not in table) else "source"
 
 
-def _as_shares(cells: Any, values: Any) -> None:
+def _as_shares(cells: Cells, values: Floats) -> None:
     if np.nanmax(values, initial=0) > 1 or matches(cells.text, ".*%").any():
         values /= 100
         cells.sheet.note("probabilities were read as percentages.")

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from vintagecast.core.forecasts import FALL, PROBABILITY, Forecasts, by_frequency
+from vintagecast.core.forecasts import FALL, KEY, PROBABILITY, Forecasts, by_frequency
 from vintagecast.core.periods import Frequency
 from vintagecast.core.transforms import Transform
 from vintagecast.errors import InputError
@@ -44,11 +44,7 @@ def forecasts_of(rows: Rows) -> Forecasts:
     try:
         return Forecasts.of(table, rows.cells.sheet.place)
     except InputError as error:
-        key = [
-            name
-            for name in ("source", "series", "entity", "unit", "origin", "period")
-            if name in table
-        ]
+        key = [name for name in KEY if name in table]
         twice = (table.duplicated(key) & ~table.duplicated([*key, "value"])).to_numpy()
         if not twice.any():
             raise

@@ -71,7 +71,8 @@ def melt(
         where, period = period_cells(table)[row], period[row]
     else:
         where = table.header[columns][column]
-        last_day, months = (np.broadcast_to(one, block.shape) for one in vars(period).values())
+        last_day = np.broadcast_to(period.last_day, block.shape)
+        months = np.broadcast_to(period.months, block.shape)
         period = Stamps(last_day[row, column], months[row, column])
     return Rows(block[row, column], values[row, column], where, period, described)
 
