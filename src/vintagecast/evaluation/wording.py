@@ -36,7 +36,7 @@ def cells_named(rows: pd.DataFrame, by: str) -> str:
     """`at horizons 0 to 2 and 4`, for each round among the rows."""
     leads = {name: _leads(one[by], by) for name, one in rows.groupby("round", sort=False)}
     if len(leads) > 1 and len(set(leads.values())) == 1:
-        return f"{leads.popitem()[1]} in {len(leads) + 1} rounds"
+        return f"{next(iter(leads.values()))} in {len(leads)} rounds"
     if len(leads) > 2:
         return f"{_leads(rows[by], by)} in some rounds"
     return joined(f"{text} in {round_name(name)}" if name else text for name, text in leads.items())

@@ -1,8 +1,7 @@
 """The LASSO on bootstrap samples, each with its own cross-validated penalty."""
 
 from dataclasses import dataclass
-from numbers import Integral
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from vintagecast.errors import InputError
 from vintagecast.kernels.cross_validation import cross_validate, deal, fold_blocks
 from vintagecast.parallel import Workers, run_tasks
+from vintagecast.stats.inputs import require_whole
 from vintagecast.stats.penalised import kernel_table, penalty_shares
 from vintagecast.stats.result import Array
 
@@ -76,10 +76,10 @@ def bootstrap_lasso(
     if x.shape[1] > MOST_PREDICTORS:
         raise InputError(f"X has {x.shape[1]:,} predictors. Give {MOST_PREDICTORS:,} at most.")
     several = outcomes.size // len(x)
-    _check_whole("draws", draws, 1, min(MOST_DRAWS, MOST_COEFFICIENTS // (x.shape[1] * several)))
-    _check_whole("folds", folds, 2, int(unit_of_row.max()) + 1, ", the rows or groups there are")
-    _check_whole("seed", seed, 0, 2**64 - 1)
-    _check_whole("jobs", 1 if jobs is None else jobs, 1, 1024)
+    require_whole("draws", draws, 1, min(MOST_DRAWS, MOST_COEFFICIENTS // (x.shape[1] * several)))
+    require_whole("folds", folds, 2, int(unit_of_row.max()) + 1, ", the rows or groups there are")
+    require_whole("seed", seed, 0, 2**64 - 1)
+    require_whole("jobs", 1 if jobs is None else jobs, 1, 1024)
 
     sample = _Sample(kernel_table(x, outcomes), x.shape[1], unit_of_row, int(folds), int(seed))
     batches = [range(start, min(start + _BATCH, draws)) for start in range(0, draws, _BATCH)]
@@ -122,10 +122,3 @@ def _units(groups: ArrayLike | None, rows: int) -> NDArray[np.intp]:
     if labels.shape != (rows,):
         raise InputError(f"groups has shape {labels.shape}. Give a label for each of {rows} rows.")
     return np.unique(labels, return_inverse=True)[1]
-
-
-def _check_whole(name: str, value: Any, least: int, most: int, why: str = "") -> None:
-    if not isinstance(value, Integral) or not least <= int(value) <= most:
-        raise InputError(
-            f"{name} cannot be {value!r}. Give a whole number from {least} to {most:,}{why}."
-        )

@@ -76,10 +76,8 @@ def _standard_draws(terms: int, size: int, seed: int) -> tuple[Array, Array]:
 
 def _bootstrapped(scores: Array, sample: Sample, seed: int) -> tuple[Array, Array, str]:
     """The same by the paper's bootstrap, which resamples blocks of whole periods."""
-    block, by_period = (
-        max(2 * sample.overlap, ceil(sample.length ** (1 / 3))),
-        sample.by_period(scores),
-    )
+    block = max(2 * sample.overlap, ceil(sample.length ** (1 / 3)))
+    by_period = sample.by_period(scores)
     sums = np.insert(np.vstack([by_period, by_period[:block]]).cumsum(axis=0), 0, 0, axis=0)
     generator = np.random.default_rng(seed)
     means = np.zeros((DRAWS, scores.shape[1]))

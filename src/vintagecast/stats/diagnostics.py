@@ -118,10 +118,8 @@ def _break_gains(basis: Array, errors: Array, edge: int) -> Array:
     With A and s the orthonormal regressors' moments and scores so far, it is s'(A - A A)^-1 s.
     The tiny ridge covers dummies, which cannot break.
     """
-    moments, ridge = (
-        basis[: edge - 1].T @ basis[: edge - 1],
-        _SINGULAR / 100 * np.eye(basis.shape[1]),
-    )
+    moments = basis[: edge - 1].T @ basis[: edge - 1]
+    ridge = _SINGULAR / 100 * np.eye(basis.shape[1])
     sums, gains = np.cumsum(basis * errors[:, None], axis=0), []
     for row in range(edge - 1, len(errors) - edge):
         moments += np.outer(basis[row], basis[row])

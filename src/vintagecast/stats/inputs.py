@@ -1,6 +1,8 @@
-"""Turning users' vectors into arrays whose rows belong together."""
+"""Checking users' arguments, and turning their vectors into arrays whose rows belong together."""
 
 from collections.abc import Sequence
+from math import inf
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -41,6 +43,12 @@ def hundredfold(actual: Array, forecast: Array) -> bool:
     large, small = (actual, forecast) if sizes[0] > sizes[1] else (forecast, actual)
     needed = 0.85 if len(actual) >= 40 else 0.6
     return bool(np.abs(large - 100 * small).sum() < needed * np.abs(large - small).sum())
+
+
+def require_whole(name: str, value: Any, least: int, most: float = inf, why: str = "") -> None:
+    if not isinstance(value, Integral) or not least <= int(value) <= most:
+        allowed = f", {least} or more" if most == inf else f" from {least} to {most:,}"
+        raise InputError(f"{name} cannot be {value!r}. Give a whole number{allowed}{why}.")
 
 
 def _is_series(vector: Any) -> bool:

@@ -96,7 +96,7 @@ def _dickey_fuller(values: Array, fixed: Array) -> tuple[float, float, int, int]
     base, earlier = np.column_stack([_lag_columns(values, 1), fixed]), _lag_columns(changes, most)
     while len(rows := _complete(base, earlier[:, :most], changes)) < rows.shape[1] + 2 and most:
         most -= 1
-    auxiliary(rows[:, : base.shape[1]], rows[:, -1])
+    auxiliary(rows[:, : base.shape[1]], rows[:, -1])  # Stops the test if this cannot be fitted.
     squares = np.cumsum(_triangle(rows)[::-1, -1] ** 2)[: most + 1][::-1]
     if squares[0] <= _EXACT**2 * (rows[:, 0] @ rows[:, 0]):
         raise NotApplicable("not tested: the series has no random part", count)

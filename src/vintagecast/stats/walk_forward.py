@@ -1,7 +1,6 @@
 """Cross-validation that never trains on the future."""
 
 from collections.abc import Iterator
-from numbers import Integral
 from typing import Any, Literal
 
 import numpy as np
@@ -12,7 +11,7 @@ from sklearn.utils import _safe_indexing, indexable
 
 from vintagecast.errors import InputError, unknown
 from vintagecast.stats.accuracy import accuracy
-from vintagecast.stats.inputs import dates_in
+from vintagecast.stats.inputs import dates_in, require_whole
 from vintagecast.stats.result import Array
 
 
@@ -36,11 +35,11 @@ class WalkForwardCV(BaseCrossValidator):  # type: ignore[misc]
     ) -> None:
         if window not in ("expanding", "sliding"):
             raise unknown("window", str(window), ["expanding", "sliding"])
-        _require_whole("n_splits", n_splits, 1)
-        _require_whole("test_size", test_size, 1)
-        _require_whole("gap", gap, 0)
+        require_whole("n_splits", n_splits, 1)
+        require_whole("test_size", test_size, 1)
+        require_whole("gap", gap, 0)
         if train_size is not None:
-            _require_whole("train_size", train_size, 1)
+            require_whole("train_size", train_size, 1)
             if window != "sliding":
                 raise InputError("train_size fixes the window's length. Add window='sliding'.")
         self.n_splits, self.test_size, self.window = n_splits, test_size, window
@@ -78,8 +77,3 @@ class WalkForwardCV(BaseCrossValidator):  # type: ignore[misc]
             found = accuracy(np.asarray(y)[test], fitted.predict(_safe_indexing(X, test)))
             records.append((fold, len(train), found.n, found.bias, found.mae, found.rmse))
         return pd.DataFrame(records, columns=["fold", "train", "n", "bias", "mae", "rmse"])
-
-
-def _require_whole(name: str, value: Any, least: int) -> None:
-    if not isinstance(value, Integral) or value < least:
-        raise InputError(f"{name} cannot be {value!r}. Give a whole number, {least} or more.")
