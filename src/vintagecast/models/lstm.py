@@ -2,24 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from statistics import NormalDist
 from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 from msgspec import Meta
 
 from vintagecast.core.arrays import Floats
-from vintagecast.core.quantiles import LEVELS
 from vintagecast.core.snapshot import Series, Snapshot
 from vintagecast.errors import FitError
+from vintagecast.models.bands import normal_quantiles
 from vintagecast.models.base import Fitted, Model, Prediction, Record, Request
 from vintagecast.models.design.direct import designs
 from vintagecast.models.design.recipe import Layout, Recipe
 from vintagecast.models.design.scale import Scale
 from vintagecast.models.leading import Roles, find_roles, leading_features
 from vintagecast.models.neural.ensemble import INPUT_BLOCK, Ensemble, Settings, train
-
-_DEVIATES = np.array([NormalDist().inv_cdf(level) for level in LEVELS])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,8 +67,7 @@ class _LstmFit:
         request = self.request
         seen, target = _seen(snapshot, request, self.roles), request.full_history(snapshot)
         path = np.array([step.predict(seen, target) for step in self.steps])
-        spread = [step.ensemble.spread for step in self.steps]
-        quantiles = path[:, None] + np.outer(spread, _DEVIATES)
+        quantiles = normal_quantiles(path, np.array([step.ensemble.spread for step in self.steps]))
         if not (request.explain and request.transform.reach(target.frequency)):
             return Prediction(path, quantiles)
         contraction: list[Record] = [

@@ -26,7 +26,7 @@ class _Penalised(Model):
             fit = fit_forward(
                 x, y, l1_ratio=l1_ratio, gap=step - 1, folds=self.folds, penalty=self.penalty
             )
-            return lambda row: float(fit.intercept + row @ fit.coefficients)
+            return lambda row: float(fit.predict(row))
 
         return fit_direct(snapshot, request, Layout(self.lags, self.own_lags), estimator)
 

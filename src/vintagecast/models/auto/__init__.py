@@ -46,10 +46,8 @@ class OwnHistory:
         return cls(request, Smoothing.learn(history.values), local, autoregression)
 
     def paths(self, snapshot: Snapshot) -> dict[str, Floats]:
-        steps, level = (
-            self.request.steps,
-            self.smoothing.level(self.request.history(snapshot).values),
-        )
+        steps = self.request.steps
+        level = self.smoothing.level(self.request.history(snapshot).values)
         paths = {"exponential smoothing": np.full(steps, level)} | self.local.paths(snapshot, steps)
         if self.autoregression:
             paths["autoregression"] = self.autoregression.predict(snapshot).values

@@ -83,9 +83,8 @@ def _local(table: Floats, per_year: int) -> tuple[Floats, Floats]:
     volatility = np.convolve(window, size, "valid") / np.convolve(window, size**0, "valid")
     floor = max(volatility.mean() / 10, 1e-300)
     recency = 0.5 ** (years_away[: len(size)] / ROW_HALF_LIFE_YEARS)
-    return means[-1], surprises * (np.sqrt(recency) * floor / np.maximum(volatility, floor))[
-        :, None
-    ]
+    weights = np.sqrt(recency) * floor / np.maximum(volatility, floor)
+    return means[-1], surprises * weights[:, None]
 
 
 def _running_means(table: Floats, half_life: float) -> Floats:

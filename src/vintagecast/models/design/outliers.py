@@ -6,6 +6,8 @@ import numpy as np
 
 from vintagecast.core.arrays import Bools, Floats, lagged
 
+Fences = tuple[Floats, Floats, Floats]
+
 #: A value is an outlier beyond this many interquartile ranges from the median.
 FENCE = 4.5
 #: Changes this much less spread than levels mean a first autocorrelation above about 0.85.
@@ -22,7 +24,7 @@ def column_quantiles(values: Floats, levels: tuple[float, ...]) -> Floats:
     return below + (above - below) * (position % 1)
 
 
-def fences(values: Floats) -> tuple[Floats, Floats, Floats]:
+def fences(values: Floats) -> Fences:
     """The lower fence, median and upper fence of each column.
 
     The fences always hold the central 90%, and a column with no spread (a dummy) has none.
@@ -30,6 +32,11 @@ def fences(values: Floats) -> tuple[Floats, Floats, Floats]:
     lowest, lower, median, upper, highest = column_quantiles(values, (0.05, 0.25, 0.5, 0.75, 0.95))
     reach = np.where(upper > lower, FENCE * (upper - lower), np.inf)
     return np.minimum(median - reach, lowest), median, np.maximum(median + reach, highest)
+
+
+def beyond(values: Floats, fences: Fences) -> Bools:
+    low, _, high = fences
+    return (values < low) | (values > high)
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from vintagecast.core.snapshot import Series, Snapshot
 from vintagecast.errors import FitError
 from vintagecast.models.base import Request
 from vintagecast.models.design.alignment import Alignment, carried_forward, to_monthly
-from vintagecast.models.design.outliers import OutlierRule, fences
+from vintagecast.models.design.outliers import Fences, OutlierRule, fences
 
 MOST_CELLS = 200_000_000
 _FEWEST_VALUES = 12
@@ -58,7 +58,7 @@ class Recipe:
     aligned: Mapping[str, Alignment]
     outliers: OutlierRule
     kept: Bools | None = None
-    fences: tuple[Floats, Floats, Floats] | None = None
+    fences: Fences | None = None
 
     @property
     def columns(self) -> list[Column]:

@@ -17,10 +17,9 @@ from vintagecast.core.snapshot import Snapshot
 from vintagecast.errors import FitError
 from vintagecast.models.base import Prediction, Request
 from vintagecast.models.design.direct import Estimate, fit_direct
+from vintagecast.models.design.outliers import Fences, beyond
 from vintagecast.models.design.recipe import Layout, Recipe
 from vintagecast.models.design.screening import NO_PREDICTORS
-
-Fences = tuple[Floats, Floats, Floats]
 
 _LEAST_SHARE = 0.2
 
@@ -32,7 +31,7 @@ def widespread(outliers: Bools, values: Floats) -> Bools:
 
 
 def in_upheaval(values: Floats, fences: Fences) -> Bools:
-    outside = (values < fences[0]) | (values > fences[2])
+    outside = beyond(values, fences)
     return outside & widespread(outside, values)
 
 

@@ -10,8 +10,8 @@ from vintagecast.core.arrays import Floats
 from vintagecast.core.snapshot import Snapshot
 from vintagecast.errors import FitError
 from vintagecast.models.base import Model, Prediction, Record, Request
-from vintagecast.models.design.outliers import fences
-from vintagecast.models.design.upheaval import Fences, in_full, in_upheaval
+from vintagecast.models.design.outliers import Fences, beyond, fences
+from vintagecast.models.design.upheaval import in_full, in_upheaval
 from vintagecast.models.dfm.estimation import estimate
 from vintagecast.models.dfm.panel import Panel
 from vintagecast.models.dfm.system import Parameters, System, triangle
@@ -30,13 +30,12 @@ class Scaling:
     @classmethod
     def learn(cls, values: Floats) -> "Scaling":
         limits = fences(values)
-        usual = cls(limits, np.zeros(1), np.ones(1)).usual(values)
+        usual = np.where(beyond(values, limits), np.nan, values)
         spread = np.nanstd(usual, axis=0)
         return cls(limits, np.nanmean(usual, axis=0), np.where(spread > 0, spread, 1))
 
     def usual(self, values: Floats) -> Floats:
-        outside = (values < self.fences[0]) | (values > self.fences[2])
-        return np.where(outside, np.nan, (values - self.mean) / self.spread)
+        return np.where(beyond(values, self.fences), np.nan, (values - self.mean) / self.spread)
 
 
 @dataclass(frozen=True, eq=False)

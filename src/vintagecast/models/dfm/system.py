@@ -65,10 +65,8 @@ class System:
 
     def summing(self, span: int) -> Floats:
         """The matrix that takes the state to the factors as a series of this span sees them."""
-        matrix, places = (
-            np.zeros((self.factors, self.size)),
-            np.arange((2 * span - 1) * self.factors),
-        )
+        matrix = np.zeros((self.factors, self.size))
+        places = np.arange((2 * span - 1) * self.factors)
         matrix[places % self.factors, places] = triangle(span).repeat(self.factors)
         return matrix
 

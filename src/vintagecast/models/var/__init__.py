@@ -2,17 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from statistics import NormalDist
 from typing import Annotated, ClassVar
 
 import numpy as np
 from msgspec import Meta
 
 from vintagecast.core.arrays import Bools, Floats
-from vintagecast.core.quantiles import LEVELS
 from vintagecast.core.snapshot import Snapshot
 from vintagecast.errors import FitError
 from vintagecast.models.ar import Autoregression
+from vintagecast.models.bands import normal_quantiles
 from vintagecast.models.base import Model, Prediction, Record, Request
 from vintagecast.models.design.outliers import OutlierRule, column_quantiles
 from vintagecast.models.design.upheaval import widespread
@@ -23,7 +22,6 @@ from vintagecast.models.var.variables import BASE_ROWS, Table, Variables
 Lags = Annotated[int, Meta(ge=1, le=36)]
 Count = Annotated[int, Meta(ge=1, le=300)]
 
-_NORMAL_QUANTILES = np.array([NormalDist().inv_cdf(level) for level in LEVELS])
 _PREDICTORS_OF_BARE_VAR = 4
 
 
@@ -43,7 +41,7 @@ class VarFit:
         paths = Paths.after(table.changes[:start], self.equations, len(table.changes) - start)
         conditions = [self._known(paths, table, start, n) for n in range(len(self.rules))]
         mean, spread = (one[-steps:] for one in paths.first_variable(np.vstack(conditions)))
-        quantiles = mean[:, None] + spread[:, None] * _NORMAL_QUANTILES
+        quantiles = normal_quantiles(mean, spread)
         return Prediction(mean, quantiles, self.details, bool(table.assumed.any()))
 
     def _treated(self, table: Table, steps: int) -> Table:
