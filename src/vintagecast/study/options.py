@@ -4,7 +4,6 @@ import dataclasses
 import os
 from collections.abc import Mapping, Sequence
 from datetime import date
-from functools import cache
 from types import NoneType, UnionType
 from typing import Any, Literal, Protocol, Union, get_args, get_origin, get_type_hints
 
@@ -147,12 +146,11 @@ class Declared:
         return value
 
 
-@cache
-def declared(study_class: Any) -> tuple[Declared, ...]:
+def declared(study_class: Any) -> list[Declared]:
     """A study class's fields: positional ones, its own options, then those of this machine."""
     hints = get_type_hints(study_class)
     found = [
         Declared(field.name, hints[field.name], field.default, field.metadata["option"])
         for field in dataclasses.fields(study_class)
     ]
-    return tuple(sorted(found, key=lambda one: (not one.option.positional, not one.option.saved)))
+    return sorted(found, key=lambda one: (not one.option.positional, not one.option.saved))
