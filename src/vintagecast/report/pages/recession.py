@@ -3,6 +3,7 @@
 import pandas as pd
 
 from vintagecast.core.findings import Findings
+from vintagecast.evaluation.base_rate import BASE_RATE
 from vintagecast.report.document import Block, Chart, Layer, Report, Section, Table
 from vintagecast.report.pages.scoreboard import varying
 
@@ -55,13 +56,13 @@ def page(findings: Findings) -> Report:
 def _probabilities(findings: Findings) -> Section:
     views, tables = findings.views, findings.tables
     rows = _percent(views["probabilities"], "value")
-    simple = rows["source"] == "base_rate"
+    simple = rows["source"] == BASE_RATE
     chart = Chart(
         "probabilities",
         "Each source's probability, on the day it was given",
         [
             Layer("line", rows[~simple], "origin", "value", by="source"),
-            Layer("line", rows[simple], "origin", "value", name="base_rate", tone="muted"),
+            Layer("line", rows[simple], "origin", "value", name=BASE_RATE, tone="muted"),
         ],
         y_title="Probability, %",
         select=varying(rows, "horizon"),
