@@ -18,6 +18,11 @@ FALL = "fall"
 PROBABILITY = "probability"
 
 KEY = ["source", "series", "entity", "unit", "origin", "period"]
+#: The columns that every command's forecasts.csv starts with.
+RESULT_COLUMNS = [
+    *("source", "series", "entity", "origin", "period"),
+    *("horizon", "steps", "value", "actual"),
+]
 _TYPES = {
     **dict.fromkeys(["source", "series", "entity", "unit"], "str"),
     **dict.fromkeys(["origin", "period"], "int64"),

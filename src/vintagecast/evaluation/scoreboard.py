@@ -3,7 +3,7 @@
 import pandas as pd
 
 from vintagecast.core.findings import Findings
-from vintagecast.core.forecasts import spelled
+from vintagecast.core.forecasts import RESULT_COLUMNS, spelled
 from vintagecast.core.quantiles import quantile_columns
 from vintagecast.evaluation import conclusions
 from vintagecast.evaluation.board import Board, board_of
@@ -12,10 +12,6 @@ from vintagecast.evaluation.pairing import Pairs
 from vintagecast.evaluation.settings import Scoring
 from vintagecast.evaluation.views import board_view, error_view, track_views
 
-_FORECASTS = [
-    *("source", "series", "entity", "origin", "period"),
-    *("horizon", "steps", "value", "actual"),
-]
 _METHODS = {
     "robust": "cosine long-run variance, which keeps its size in short samples",
     "textbook": "textbook variants, which reject too often in short samples",
@@ -52,7 +48,7 @@ def findings_of(board: Board, in_words: bool = True) -> Findings:
 def forecasts_table(pairs: Pairs) -> pd.DataFrame:
     """Every forecast, scored or not, as forecasts.csv holds it."""
     further = [*quantile_columns(pairs.table.columns), "round", "unit", "conditional", "left_out"]
-    return spelled(pairs.table[[*_FORECASTS, *further, "frequency"]])
+    return spelled(pairs.table[[*RESULT_COLUMNS, *further, "frequency"]])
 
 
 def _facts(board: Board) -> dict[str, str]:

@@ -38,7 +38,7 @@ class Regressor(Model):
         return fit_direct(snapshot, request, Layout(self.lags, self.own_lags), estimate)
 
     def _fresh(self, seed: int) -> Any:
-        """An unfitted copy, so that nothing learned elsewhere enters the origin."""
+        """A copy for this fit alone. A scikit-learn estimator's is also unfitted."""
         if not hasattr(self.estimator, "get_params"):
             return copy.deepcopy(self.estimator)
         from sklearn.base import clone

@@ -10,11 +10,10 @@ from vintagecast.backtesting.plan import Plan
 from vintagecast.core import quantiles
 from vintagecast.core.archive import Archive
 from vintagecast.core.arrays import Floats
-from vintagecast.core.forecasts import Forecasts
+from vintagecast.core.forecasts import RESULT_COLUMNS, Forecasts
 from vintagecast.core.outturns import outturns
 from vintagecast.core.snapshot import Series
 
-_COLUMNS = ["source", "series", "entity", "origin", "period", "horizon", "steps", "value", "actual"]
 _PERIODS_SHOWN = {1: 12, 4: 16, 12: 30}
 
 
@@ -46,7 +45,7 @@ class Outlook:
     def forecasts(self) -> pd.DataFrame:
         """`probability_of_fall` is the chance of an outturn below `fall_below`."""
         table = self.live.to_frame()
-        table = table.reindex(columns=[*_COLUMNS, *quantiles.COLUMNS, "unit", "conditional"])
+        table = table.reindex(columns=[*RESULT_COLUMNS, *quantiles.COLUMNS, "unit", "conditional"])
         lines = {
             entity: outlook.line_of_a_fall(self.series(entity), self.plan.transform)
             for entity in table["entity"].unique()
