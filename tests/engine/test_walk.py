@@ -16,6 +16,7 @@ from vintagecast.engine.plan import Plan
 from vintagecast.engine.schedule import refit_blocks
 from vintagecast.engine.walk import walk
 from vintagecast.models.adapters import named_models
+from vintagecast.models.ar import AR
 from vintagecast.models.bands import with_bands
 from vintagecast.models.base import FittedFunction, Model, Prediction, Request, Source
 from vintagecast.models.sources import linked
@@ -86,3 +87,21 @@ def test_days_run_only_for_a_record_never_move_a_refit():
         assert [block[0] for block, _ in blocks][-3:] == [100, 140, 180]
         assert all(fit == (day % 10 == 0) for b in blocks for day, fit in zip(*b, strict=True))
         assert {block[0] for block, _ in blocks} <= {20, 60, 100, 140, 180}
+
+
+@pytest.mark.parametrize("transform", [Transform.LEVEL, Transform.YOY])
+def test_autoregressions_fitted_together_are_those_fitted_alone_to_the_bit(transform, monkeypatch):
+    """From too few values to more than one padding, with seasons, a gap and an outlier."""
+    steps = np.random.default_rng(0).normal(0.01, 0.01, 70) + np.resize([0.03, -0.03, 0, 0], 70)
+    values = 100 * np.exp(steps.cumsum())
+    values[30], values[50] = np.nan, 1.4 * values[50]
+    periods = pd.period_range("2000Q1", periods=70, freq="Q").astype(str)
+    archive = vintagecast.read(pd.DataFrame({"period": periods, "y": values})).archive
+    sources = linked(named_models(["ar", "ar(3)"]))
+    plan = Plan([Request("y", transform, 2)], sources, at_releases(archive, "y"))
+    together = walk(archive, plan, ALONE)
+    monkeypatch.setattr(AR, "has_shortcut", lambda *_: False)
+    alone = walk(archive, plan, ALONE)
+    assert len(alone.forecasts) > 200 and len(alone.failures) > 10
+    pd.testing.assert_frame_equal(together.forecasts.table, alone.forecasts.table, check_exact=True)
+    pd.testing.assert_frame_equal(together.failures, alone.failures)

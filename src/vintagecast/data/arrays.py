@@ -1,5 +1,6 @@
-"""Array types, and the one array helper that every layer needs."""
+"""Array types, and the array helpers that every layer needs."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -19,3 +20,11 @@ def lagged(values: Floats, by: int) -> Floats:
     elif kept > 0:
         moved[..., :kept] = values[..., -by:]
     return moved
+
+
+def stacked(rows: Sequence[Floats], width: int) -> Floats:
+    """The last `width` values of each row, with NaN before its first."""
+    table = np.full((len(rows), width), np.nan)
+    for padded, row in zip(table, rows, strict=True):
+        padded[max(width - len(row), 0) :] = row[-width:]
+    return table

@@ -48,9 +48,11 @@ def mended(series: Series) -> Mended:
     A last value is doubted only if it is a 0, a code or out by a power of ten. Any other may be
     a true collapse, and stays.
     """
+    if not _may_leap(series.values):
+        return Mended(series)
     held = np.flatnonzero(~np.isnan(series.values))
     values = series.values[held]
-    if len(held) < _FEWEST or not _may_leap(values):
+    if len(held) < _FEWEST:
         return Mended(series)
     reach, found = _reach(series), []
 
@@ -140,10 +142,13 @@ def spliced(series: Series) -> Mended:
 
 def _may_leap(values: Floats) -> bool:
     """A quick test that most series fail."""
-    low = values.min()
+    low = float(np.fmin.reduce(values, initial=np.inf))
     if low <= 0:
-        return bool(low == 0 or low in _CODES)
-    return bool(values.max() > 4 * low and np.abs(np.diff(np.log(values))).max() > _LEAP)
+        return low == 0 or low in _CODES
+    if np.fmax.reduce(values, initial=0) <= 4 * low:
+        return False
+    logs = np.log(values[~np.isnan(values)])
+    return bool(np.abs(logs[1:] - logs[:-1]).max() > _LEAP)
 
 
 def _reach(series: Series) -> int:

@@ -68,7 +68,9 @@ class Series:
 
     def since(self, first: int) -> "Series":
         skipped = max(first - self.start, 0)
-        return replace(self, start=self.start + skipped, values=self.values[skipped:])
+        return Series(
+            self.name, self.frequency, self.start + skipped, self.values[skipped:], self.code
+        )
 
     def until(self, last: int) -> "Series":
         return replace(self, values=self.values[: max(last + 1 - self.start, 0)])

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from vintagecast.data.arrays import Floats, lagged
+from vintagecast.data.arrays import Bools, Floats, lagged
 from vintagecast.data.snapshot import Series
 from vintagecast.data.transforms import CODES
 from vintagecast.stats.outliers import column_quantiles
@@ -40,9 +40,14 @@ def is_trending(values: Floats) -> bool:
 
 
 def is_persistent(values: Floats) -> bool:
-    both = np.column_stack([values, values - lagged(values, 1)])
-    spread = np.diff(column_quantiles(both, (0.25, 0.75)), axis=0)[0]
-    return bool(spread[1] < _PERSISTENT_SPREAD * spread[0])
+    return bool(are_persistent(values[None])[0])
+
+
+def are_persistent(rows: Floats) -> Bools:
+    both = np.array([rows, rows - lagged(rows, 1)])
+    lower, upper = column_quantiles(both.T, (0.25, 0.75))
+    levels, changes = (upper - lower).T
+    return changes < _PERSISTENT_SPREAD * levels
 
 
 def is_dummy(values: Floats) -> bool:

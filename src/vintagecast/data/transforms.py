@@ -1,5 +1,6 @@
 """Preparing a series: chains of logs, differences and growth rates, and the names they go by."""
 
+import math
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
@@ -184,5 +185,7 @@ def apply_code(levels: Floats, code: int) -> Floats:
 
 def last_levels(levels: Floats, count: int) -> Floats:
     """The base from which to undo a path: the last `count` levels, with gaps interpolated."""
+    if len(last := levels[len(levels) - count :]) == count and not math.isnan(last.sum()):
+        return last.copy()
     held = np.flatnonzero(~np.isnan(levels))
     return np.interp(np.arange(-count, 0) + len(levels), held, levels[held])

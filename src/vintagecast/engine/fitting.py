@@ -2,8 +2,10 @@
 
 import functools
 import json
+import math
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from importlib.metadata import version
 from typing import Any, NamedTuple
@@ -52,13 +54,28 @@ def answers(model: Model, cases: Sequence[Case]) -> Sequence[Answer]:
 def answers_by_shortcut(model: Model, cases: Sequence[Case]) -> list[Answer]:
     """Each case has a fit of its own."""
     with np.errstate(all="ignore"):
-        made = model.shortcut([c.snapshot for c in cases], [c.request for c in cases])
-        return [
-            _checked(made[place], *case[:2])
-            if place in made
-            else _fit_and_predict(model, [case])[0]
-            for place, case in enumerate(cases)
-        ]
+        made = _by_shortcut(model, cases)
+        return [made.get(n) or _fit_and_predict(model, [case])[0] for n, case in enumerate(cases)]
+
+
+def _by_shortcut(model: Model, cases: Sequence[Case]) -> dict[int, Prediction]:
+    """By place. A case that fails is left out."""
+    prepared, made = {}, {}
+    for place, (snapshot, request, _) in enumerate(cases):
+        with suppress(FitError):
+            if model.is_textbook:
+                preparation.require_unit(snapshot.get(request.target), request.transform)
+                prepared[place] = request, snapshot, lambda one: one
+            else:
+                target, _ = preparation.PreparedTarget.of(model, snapshot, request)
+                prepared[place] = target.asked, *target.apply(snapshot)
+    rows = list(prepared.items())
+    answered = model.shortcut([one[1] for _, one in rows], [one[0] for _, one in rows])
+    for number, prediction in answered.items():
+        place, (*_, undo) = rows[number]
+        with suppress(FitError):
+            made[place] = _checked(undo(prediction), *cases[place][:2])
+    return made
 
 
 def _fit_and_predict(model: Model, cases: Sequence[Case]) -> list[Answer]:
@@ -86,9 +103,10 @@ def _checked(prediction: Prediction, snapshot: Snapshot, request: Request) -> Pr
     steps = request.steps if prediction.periods is None else len(prediction.periods)
     if values.shape != (steps,):
         raise FitError(f"the model gave {values.size} values for {steps} steps")
-    if not np.isfinite(values).all():
+    numbers = values.tolist()
+    if not all(map(math.isfinite, numbers)):
         raise FitError("the model gave a missing or infinite forecast")
-    if request.event and (values.min() < 0 or values.max() > 1):
+    if request.event and (min(numbers) < 0 or max(numbers) > 1):
         raise FitError("the model gave a probability outside 0 to 1")
     quantiles = prediction.quantiles
     if quantiles is not None:
@@ -96,13 +114,13 @@ def _checked(prediction: Prediction, snapshot: Snapshot, request: Request) -> Pr
             raise FitError(f"the model must give {len(LEVELS)} finite quantiles for each step")
         quantiles = np.sort(quantiles, axis=1)
     history = request.full_history(snapshot).values
-    explosive = not request.event and _is_explosive(values, history)
+    explosive = not request.event and _is_explosive(numbers, history)
     return altered(prediction, values=values, quantiles=quantiles, explosive=explosive)
 
 
-def _is_explosive(values: np.ndarray, history: np.ndarray) -> bool:
+def _is_explosive(values: Sequence[float], history: np.ndarray) -> bool:
     low, high = np.fmin.reduce(history, initial=np.inf), np.fmax.reduce(history, initial=-np.inf)
-    return bool(high > low and (values.min() < 2 * low - high or values.max() > 2 * high - low))
+    return bool(high > low and (min(values) < 2 * low - high or max(values) > 2 * high - low))
 
 
 def _key(model: Model, cases: Sequence[Case]) -> str:

@@ -25,7 +25,7 @@ from vintagecast.errors import FitError
 from vintagecast.models import preparation
 from vintagecast.models.base import Request, Source
 from vintagecast.models.design.alignment import carried_forward
-from vintagecast.models.ragged_edge import Continuation
+from vintagecast.models.ragged_edge import Completion
 
 
 class Cause(StrEnum):
@@ -77,10 +77,10 @@ class Expectations:
             ]
             future = unit.undo(path[:count], carried_forward(series.values), series.frequency)
             return replace(series, values=np.concatenate([series.values, future]))
-        if series.frequency.months:
+        learned = Completion.learn([series] if series.frequency.months else [], self.request)
+        if continuation := learned.by_name.get(series.name):
             with suppress(FitError):
-                continued = Continuation.learn(series, self.request).through(series, last)
-                return replace(continued, code=series.code)
+                return replace(continuation.through(series, last), code=series.code)
         return replace(series, values=np.pad(series.values, (0, count), mode="edge"))
 
 

@@ -1,11 +1,10 @@
 """What a model is asked, and what it answers."""
 
 import copy
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Any, ClassVar, Protocol, Self
-
-import numpy as np
 
 from vintagecast.data.events import Event
 from vintagecast.data.snapshot import Failure, Series, Snapshot
@@ -53,7 +52,7 @@ class Request:
             series = series.since(self.since)
         if self.window is not None:
             series = series.since(series.end - self.window + 1)
-        if np.isnan(series.values).all():
+        if all(map(math.isnan, series.values)):
             raise FitError(f"too short a history: no {self.transform} value of {self.target}")
         return series
 

@@ -10,7 +10,7 @@ from vintagecast.data.snapshot import Series, Snapshot
 from vintagecast.data.stationarity import code_of
 from vintagecast.data.transforms import CHAIN_OF_CODE, apply_code
 from vintagecast.errors import FitError
-from vintagecast.models.ar import AutoregressionFit, fit_robust
+from vintagecast.models.ar import AutoregressionFit, fit_each
 from vintagecast.models.base import Request
 from vintagecast.models.design.alignment import (
     carried_forward,
@@ -50,13 +50,6 @@ class Continuation:
     code: int
     fit: AutoregressionFit
 
-    @classmethod
-    def learn(cls, series: Series, request: Request) -> "Continuation":
-        return _CONTINUATIONS.recall(
-            content(series),
-            lambda: cls(code_of(series), fit_robust(stationary(_recent(series)), request)),
-        )
-
     def through(self, series: Series, last: int) -> Series:
         """The series in its own unit, continued to the period `last`."""
         values, steps = series.values, last - series.end
@@ -81,11 +74,15 @@ class Completion:
 
     @classmethod
     def learn(cls, predictors: list[Series], request: Request) -> "Completion":
-        by_name = {}
-        for series in predictors:
-            with suppress(FitError):
-                by_name[series.name] = Continuation.learn(series, request)
-        return cls(by_name)
+        keys = [content(one) for one in predictors]
+        learned = list(map(_CONTINUATIONS.get, keys))
+        new = [place for place, one in enumerate(learned) if one is None]
+        fits = fit_each([stationary(_recent(predictors[place])) for place in new])
+        for place, fit in zip(new, fits, strict=True):
+            if not isinstance(fit, FitError):
+                made = Continuation(code_of(predictors[place]), fit)
+                learned[place] = _CONTINUATIONS.keep(keys[place], made)
+        return cls({s.name: one for s, one in zip(predictors, learned, strict=True) if one})
 
     def through(self, snapshot: Snapshot, target: str, steps: int) -> Snapshot:
         """The target, and those predictors completed to `steps` periods past its last.

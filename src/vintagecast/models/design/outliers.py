@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from vintagecast.data.arrays import Bools, Floats, lagged
-from vintagecast.data.stationarity import is_persistent
+from vintagecast.data.stationarity import are_persistent
 from vintagecast.stats.outliers import Fences, beyond, fences, median
 
 REPLACED_FROM = 5
@@ -27,9 +27,16 @@ class OutlierRule:
 
     @classmethod
     def learn(cls, values: Floats) -> "OutlierRule":
-        persistent = is_persistent(values)
-        low, _, high = fences(values - lagged(values, 1) if persistent else values)
-        return cls(persistent, float(low), float(high))
+        return cls.learn_each(values[None])[0][0]
+
+    @classmethod
+    def learn_each(cls, rows: Floats) -> tuple[list["OutlierRule"], Bools]:
+        """A rule for each row, and the values that it flags there."""
+        persistent = are_persistent(rows)
+        judged = np.where(persistent[:, None], rows - lagged(rows, 1), rows).T
+        low, _, high = limits = fences(judged)
+        rules = map(cls, persistent.tolist(), low.tolist(), high.tolist())
+        return list(rules), beyond(judged, limits).T
 
     def flags(self, values: Floats) -> Bools:
         judged = values - lagged(values, 1) if self.persistent else values

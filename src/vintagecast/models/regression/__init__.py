@@ -13,7 +13,6 @@ from vintagecast.data.quantiles import LEVELS
 from vintagecast.data.snapshot import Snapshot
 from vintagecast.errors import FitError, InputError
 from vintagecast.models.base import Model, Prediction, Request
-from vintagecast.models.preparation import require_unit
 from vintagecast.models.regression.estimation import (
     Equation,
     take_sample,
@@ -113,7 +112,6 @@ class Regression(Model):
         alike: dict[Formula, dict[int, Origin]] = defaultdict(dict)
         for place, (snapshot, request) in enumerate(zip(snapshots, requests, strict=True)):
             with suppress(FitError):
-                require_unit(snapshot.get(request.target), request.transform)
                 if (formula := self._read(snapshot)).target == request.target and suits(formula):
                     data = variables_of(formula, snapshot)
                     alike[formula][place] = data, _first_period(snapshot, request)
