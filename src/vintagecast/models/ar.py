@@ -120,7 +120,7 @@ def fit_each(
         if order is not None:
             longest = order
         else:
-            count = len(history.values) - np.count_nonzero(np.isnan(history.values))
+            count = len(history.values) - int(np.count_nonzero(np.isnan(history.values)))
             longest = min(max(history.frequency.per_year, 2), count // _OBSERVATIONS_PER_LAG)
             if count < _FEWEST_FOR_SELECTION:
                 fits[place] = FitError(
