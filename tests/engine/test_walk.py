@@ -105,3 +105,22 @@ def test_autoregressions_fitted_together_are_those_fitted_alone_to_the_bit(trans
     assert len(alone.forecasts) > 200 and len(alone.failures) > 10
     pd.testing.assert_frame_equal(together.forecasts.table, alone.forecasts.table, check_exact=True)
     pd.testing.assert_frame_equal(together.failures, alone.failures)
+
+
+def test_a_panel_walked_in_groups_is_the_panel_walked_whole(monkeypatch):
+    """Some entities are too short for a model, so that whole groups lack a source or its bands."""
+    random = np.random.default_rng(0)
+    rows = [
+        (f"e{number}", 2020 - age, random.normal())
+        for number, length in enumerate([2, 2, 16, 7, 20, 14, 15])
+        for age in range(length)
+    ]
+    table = pd.DataFrame(rows, columns=["entity", "period", "y"])
+    options = {"models": ["mean", "auto"], "steps": 2, "jobs": 1}
+    whole = vintagecast.forecast(table, **options).tables
+    monkeypatch.setattr("vintagecast.engine.walk._FEWEST_GROUPS", 3)
+    monkeypatch.setattr("vintagecast.engine.walk._SMALLEST_GROUP", 2)
+    grouped = vintagecast.forecast(table, **options).tables
+    assert list(grouped) == list(whole) and len(whole["failures"]) == 2
+    for name, one in whole.items():
+        pd.testing.assert_frame_equal(grouped[name], one, check_exact=True)

@@ -108,6 +108,17 @@ class Forecasts:
             return given[0] if given else cls(_EMPTY.copy(deep=False))
         return cls.of(pd.concat([part.table for part in given], ignore_index=True), place)
 
+    @classmethod
+    def stack(cls, groups: Iterable["Forecasts"]) -> "Forecasts":
+        """Groups of one series' entities, in their order. Unlike `join`, it copies them once."""
+        runs = [
+            (source, one.table.iloc[at[0] : at[-1] + 1])
+            for one in groups
+            for source, at in one.table.groupby("source").indices.items()
+        ]
+        tables = [table for _, table in sorted(runs, key=lambda run: run[0])]
+        return cls(pd.concat(tables or [_EMPTY], ignore_index=True))
+
     def __len__(self) -> int:
         return len(self.table)
 

@@ -72,7 +72,7 @@ class Schedule:
 
     def with_earlier(self, days: Ints) -> Ints:
         """The days, and those on which their records were made."""
-        return self.origins if self.plan.record is None else self.record(days).days
+        return self.origins if self.plan.record is None else _earlier_days(self, days)[0]
 
     def rounds(self, sources: Sequence[str], days: Ints) -> Ints:
         """The days of supplied sources' rounds, up to the last of `days`."""
@@ -103,7 +103,7 @@ class Schedule:
         """
         releases, changes = self.releases, self.archive.change_days(self.entity)
         if not len(releases):
-            return np.full((len(origins), *ages.shape), EARLIEST)
+            return np.full((len(origins), len(ages)), EARLIEST)
         rounds = np.unique(self._supplied["origin"]) if self.plan.supplied else changes[:0]
         events = np.union1d(changes, rounds)
         latest = events[np.maximum(np.searchsorted(events, origins, side="right") - 1, 0)]
@@ -117,8 +117,7 @@ class Schedule:
             at_rounds = _nearest_in_cycle(rounds, releases, wanted)
             days = np.where((kinds % 2 == 1)[:, None] & (at_rounds != EARLIEST), at_rounds, days)
         days = np.column_stack([np.full(len(kinds), EARLIEST), days])
-        shape = (-1, *[1] * ages.ndim)
-        return days[kind.reshape(shape), np.maximum(cycle.reshape(shape) - ages + 1, 0)]
+        return days[kind[:, None], np.maximum(cycle[:, None] - ages + 1, 0)]
 
     @cached_property
     def releases(self) -> Ints:
@@ -169,26 +168,32 @@ def refit_blocks(
         yield block.tolist(), np.isin(block, regular).tolist()
 
 
+def _earlier_days(schedule: Schedule, origins: Ints) -> tuple[Ints, Ints, Ints]:
+    """The origins with the days of their records; those days by `[origin, back]`; and how far back
+    each `[step, age]` lies."""
+    steps, every = schedule.request.steps, schedule.plan.record is None
+    depth = len(schedule.origins) - 1 if every else schedule.plan.record or 0
+    if len(origins) * steps * depth > _MOST_ERRORS:
+        raise InputError(
+            f"{len(origins):,} origins, {steps} steps and a record of {depth} pass "
+            f"{_MOST_ERRORS:,} errors. Lower --steps or --record, or set --start."
+        )
+    backs = np.arange(steps)[:, None] * (not every) + np.arange(depth)[::-1]
+    ages = np.arange(1, backs.max(initial=-1) + 2)
+    if every:
+        places = np.searchsorted(schedule.origins, origins)[:, None] - ages
+        earlier = np.where(places < 0, EARLIEST, schedule.origins[places])
+    else:
+        earlier = schedule.earlier(origins, ages)
+    return np.union1d(origins, earlier[earlier != EARLIEST]), earlier, backs
+
+
 @lru_cache(maxsize=4)
 def _record(schedule: Schedule, packed_origins: bytes) -> Record:
     origins, request = np.frombuffer(packed_origins, np.int64), schedule.request
-    every = schedule.plan.record is None
-    depth = len(schedule.origins) - 1 if every else schedule.plan.record or 0
-    if len(origins) * request.steps * depth > _MOST_ERRORS:
-        raise InputError(
-            f"{len(origins):,} origins, {request.steps} steps and a record of {depth} pass "
-            f"{_MOST_ERRORS:,} errors. Lower --steps or --record, or set --start."
-        )
-    if every:
-        places = np.searchsorted(schedule.origins, origins)[:, None] - np.arange(depth, 0, -1)
-        earlier = np.where(places < 0, EARLIEST, schedule.origins[places])
-        earlier = earlier[:, None].repeat(request.steps, axis=1)
-    else:
-        ages = np.arange(1, request.steps + 1)[:, None] + np.arange(depth)[::-1]
-        earlier = schedule.earlier(origins, ages)
-    made = earlier != EARLIEST
-    days = np.union1d(origins, earlier[made])
-    periods, places = schedule.periods(days), np.where(made, np.searchsorted(days, earlier), -1)
+    days, earlier, backs = _earlier_days(schedule, origins)
+    places = np.where(earlier == EARLIEST, -1, np.searchsorted(days, earlier)).take(backs, axis=1)
+    periods, made = schedule.periods(days), places >= 0
     at, today = (places, np.arange(request.steps)[:, None]), origins[:, None, None]
     if schedule.outcomes:
         actual = schedule.outcomes.values_at(periods[at], today)

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, lru_cache
 from itertools import groupby
-from operator import itemgetter
-from typing import Any, NamedTuple
+from operator import attrgetter, itemgetter
+from typing import Any, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -28,7 +28,11 @@ from vintagecast.parallel import Workers, run_tasks
 
 #: A source's answers for each schedule, by day.
 Made = Sequence[dict[int, Answer]]
-_ORIGINS_AT_ONCE = 128
+Outcome = TypeVar("Outcome")
+_ORIGINS_AT_ONCE, _CASES_AT_ONCE = 128, 1024
+#: A panel is walked in groups of entities once it can fill so many, for workers to share.
+_FEWEST_GROUPS, _SMALLEST_GROUP, _LARGEST_GROUP = 64, 8, 64
+LISTS = ("failures", "explosive", "uncalibrated")
 #: Several models, and then their bands, see the same targets.
 _remembered_series = lru_cache(maxsize=2048)(Archive.series_on)
 #: A round's targets are walked in turn, and see the same predictors.
@@ -57,16 +61,32 @@ class Walk:
         if not others:
             return first
         tables: dict[str, list[pd.DataFrame]] = defaultdict(list)
-        lists = ("failures", "explosive", "uncalibrated")
         for target, one in walks.items():
-            for name, table in {**one.details, **{n: getattr(one, n) for n in lists}}.items():
+            for name, table in {**one.details, **{n: getattr(one, n) for n in LISTS}}.items():
                 tables[name].append(
                     table.assign(**{"target" if "series" in table else "series": target})
                 )
         joined = {name: pd.concat(own, ignore_index=True) for name, own in tables.items()}
         forecasts = Forecasts.join(one.forecasts for one in walks.values())
-        failures, explosive, uncalibrated = map(joined.pop, lists)
+        failures, explosive, uncalibrated = map(joined.pop, LISTS)
         return cls(forecasts, failures, explosive, uncalibrated, joined, first.latest)
+
+    @classmethod
+    def stack(cls, groups: Sequence["Walk"]) -> "Walk":
+        """Those of one target's entities, in their order."""
+        if len(groups) == 1:
+            return groups[0]
+        names = dict.fromkeys(name for one in groups for name in one.details)
+        return cls(
+            Forecasts.stack([one.forecasts for one in groups]),
+            **{name: _stacked([getattr(one, name) for one in groups]) for name in LISTS},
+            details={n: _stacked([g.details[n] for g in groups if n in g.details]) for n in names},
+            latest={key: made for one in groups for key, made in one.latest.items()},
+        )
+
+
+def _stacked(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat([one for one in tables if len(one)] or tables[:1], ignore_index=True)
 
 
 class _Task(NamedTuple):
@@ -77,6 +97,37 @@ class _Task(NamedTuple):
 
 
 def walk(archive: Archive, plan: Plan, workers: Workers) -> Walk:
+    return Walk.stack(by_groups(_walk, archive, plan, workers))
+
+
+def by_groups(
+    work: Callable[[Archive, Plan, Workers], Outcome],
+    archive: Archive,
+    plan: Plan,
+    workers: Workers,
+) -> list[Outcome]:
+    """The `work` on a large panel's entities, a few at a time, or else on the whole plan.
+
+    What a group's models made is then let go before the next begins.
+    """
+    size = min(len(plan.origins) // _FEWEST_GROUPS, _LARGEST_GROUP)
+    pooled = any(one.model and one.model.pooled for stage in plan.stages for one in stage)
+    if size < _SMALLEST_GROUP or pooled or len(plan.requests) > 1:
+        return [work(archive, plan, workers)]
+    entities = sorted(plan.origins)
+    groups = [entities[first : first + size] for first in range(0, len(entities), size)]
+    return run_tasks(_on_group, (work, archive, plan), groups, workers, "Forecasting")
+
+
+def _on_group(
+    shared: tuple[Callable[[Archive, Plan, Workers], Outcome], Archive, Plan], group: Sequence[str]
+) -> Outcome:
+    work, archive, plan = shared
+    origins = {entity: plan.origins[entity] for entity in group}
+    return work(archive, replace(plan, origins=origins), Workers(jobs=1))
+
+
+def _walk(archive: Archive, plan: Plan, workers: Workers) -> Walk:
     schedules, stages = list(schedules_of(archive, plan)), plan.stages
     needed = [_needed_days(schedule, stages) for schedule in schedules]
     targets_only = archive.select(request.target for request in plan.requests)
@@ -154,19 +205,34 @@ class _Stage:
         for place, source in enumerate(self.sources):
             assert source.model
             batched = isinstance(self.model(source), BatchModel)
+            days = [own[source] for own in needed]
             if source.model.pooled:
-                yield from self._pooled_tasks(place, [own[source] for own in needed], batched)
-                continue
-            for number, one in enumerate(self.schedules):
-                days = needed[number][source]
-                blocks = refit_blocks(days, one.origins, one.releases, self.plan.refit)
-                if self._takes_shortcut(source, one):
-                    runs = np.split(days, range(_ORIGINS_AT_ONCE, len(days), _ORIGINS_AT_ONCE))
-                    blocks = ((run.tolist(), [True] * len(run)) for run in runs if len(run))
-                for block, may_fit in [(days.tolist(), [True] * len(days))] if batched else blocks:
-                    yield _Task(
-                        place, [(number, *case) for case in zip(block, may_fit, strict=True)]
-                    )
+                yield from self._pooled_tasks(place, days, batched)
+            elif batched:
+                yield from self._batch_tasks(place, days)
+            else:
+                yield from self._fitting_tasks(place, days)
+
+    def _batch_tasks(self, place: int, days: Sequence[Ints]) -> Iterator[_Task]:
+        """Entities go together, unless the model reads their members' tracks or an event."""
+        apart = self.model(self.sources[place]).member_sources or self.plan.requests[0].event
+        cases: list[tuple[int, int, bool]] = []
+        for number, own in enumerate(days):
+            if cases and (apart or len(cases) + len(own) > _CASES_AT_ONCE):
+                yield _Task(place, cases)
+                cases = []
+            cases += [(number, day, True) for day in own.tolist()]
+        if cases:
+            yield _Task(place, cases)
+
+    def _fitting_tasks(self, place: int, days: Sequence[Ints]) -> Iterator[_Task]:
+        for number, (one, own) in enumerate(zip(self.schedules, days, strict=True)):
+            blocks = refit_blocks(own, one.origins, one.releases, self.plan.refit)
+            if self._takes_shortcut(self.sources[place], one):
+                runs = np.split(own, range(_ORIGINS_AT_ONCE, len(own), _ORIGINS_AT_ONCE))
+                blocks = ((run.tolist(), [True] * len(run)) for run in runs if len(run))
+            for block in blocks:
+                yield _Task(place, [(number, *case) for case in zip(*block, strict=True)])
 
     def _takes_shortcut(self, source: Source, schedule: Schedule) -> bool:
         return self.plan.refit == 1 and self.model(source).has_shortcut(schedule.request)
@@ -201,13 +267,12 @@ class _Stage:
             tracks = self._tracks(source, task.cases[0][0], np.array(days))
         series_on = _shared_series if model.uses_predictors else _remembered_series
         cases, by_shortcut = [], self._takes_shortcut(source, self.schedules[task.cases[0][0]])
+        batched = by_shortcut or isinstance(model, BatchModel)
         for (number, day, may_fit), members in zip(task.cases, tracks, strict=True):
             schedule = self.schedules[number]
             entity, last = schedule.entity, schedule.last_origin
             # A fit that serves the last origin must be asked for its details.
-            explain = self.plan.explain and last == (
-                day if by_shortcut or isinstance(model, BatchModel) else days[-1]
-            )
+            explain = self.plan.explain and last == (day if batched else days[-1])
             request = seeded(schedule.request, source.name, entity, day, explain)
             snapshot = Snapshot(day, entity, dict(series_on(archive, day, entity)), members)
             cases.append(Case(snapshot, request, may_fit))
@@ -301,7 +366,7 @@ def _on_steps(answer: Answer, periods: Ints) -> Answer:
 
 def _gathered(plan: Plan, schedules: Sequence[Schedule], made: Mapping[Source, Made]) -> Walk:
     """The plan's own sources, at its own origins."""
-    lists: dict[str, list[tuple[str, ...]]] = {"failures": [], "explosive": [], "uncalibrated": []}
+    lists: dict[str, list[tuple[str, ...]]] = {name: [] for name in LISTS}
     details: dict[str, list[dict[str, object]]] = defaultdict(list)
     shown: dict[Source, list[dict[int, Answer]]] = {source: [] for source in plan.sources}
     latest: dict[tuple[str, str], Prediction] = {}
@@ -316,14 +381,8 @@ def _gathered(plan: Plan, schedules: Sequence[Schedule], made: Mapping[Source, M
                 latest[source.name, schedule.entity] = last
             for day, answer in by_day.items():
                 if isinstance(answer, Failure):
-                    lists["failures"].append(
-                        (
-                            source.name,
-                            schedule.entity,
-                            label(day),
-                            answer.reason,
-                        )
-                    )
+                    failure = source.name, schedule.entity, label(day), answer.reason
+                    lists["failures"].append(failure)
                     continue
                 if answer.explosive:
                     lists["explosive"].append((source.name, schedule.entity, label(day), ""))
@@ -336,9 +395,12 @@ def _gathered(plan: Plan, schedules: Sequence[Schedule], made: Mapping[Source, M
                     place = {"source": source.name, "entity": entity, "origin": label(day)}
                     place |= {"series": schedule.request.target} if len(plan.requests) > 1 else {}
                     details[name] += [{**place, **record} for record in records]
-    columns = ["source", "entity", "origin", "reason"]
+    columns, by_name = (
+        ["source", "entity", "origin", "reason"],
+        sorted(shown, key=attrgetter("name")),
+    )
     return Walk(
-        Forecasts.of(pd.concat([_rows(one, schedules, shown[one]) for one in shown])),
+        Forecasts.of(pd.concat([_rows(one, schedules, shown[one]) for one in by_name])),
         **{name: pd.DataFrame(rows, columns=columns) for name, rows in lists.items()},
         details={name: pd.DataFrame(rows) for name, rows in details.items()},
         latest=latest,

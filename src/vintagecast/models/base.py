@@ -213,8 +213,8 @@ def _is_built_in(kind: type) -> bool:
 class BatchModel(Model):
     """A model that answers many snapshots in one call, for speed, each from its own alone.
 
-    They are one entity's at many origins or, if it is `pooled`, all entities' at one. Those then
-    hold the panel alone, and no series.
+    They are at many origins, and of one entity if it has members or is asked about an event. If it
+    is `pooled`, they are all entities' at one origin, and hold the panel alone, and no series.
     """
 
     worth_caching: ClassVar[bool] = False

@@ -17,11 +17,9 @@ from vintagecast.data.snapshot import Failure
 from vintagecast.engine.fitting import as_json, from_json, versions
 from vintagecast.engine.news import News
 from vintagecast.engine.plan import Plan
-from vintagecast.engine.walk import Walk
+from vintagecast.engine.walk import LISTS, Walk
 from vintagecast.parallel import Workers, run_tasks
 from vintagecast.results.forecast import TargetForecast, TrackRecord
-
-_LISTS = ("failures", "explosive", "uncalibrated")
 
 
 def each_target(work: Work) -> dict[str, TargetForecast]:
@@ -74,7 +72,7 @@ def _digest(archive: Archive) -> str:
 def _packed(one: TargetForecast) -> bytes:
     """A line of JSON, then the tables that it names, one Arrow stream after another."""
     walk = one.walk
-    tables = {"forecasts": walk.forecasts.table} | {name: getattr(walk, name) for name in _LISTS}
+    tables = {"forecasts": walk.forecasts.table} | {name: getattr(walk, name) for name in LISTS}
     tables |= one.record._asdict() if one.record else {}
     news = one.change if isinstance(one.change, News) else None
     more = {"earlier": one.earlier and one.earlier.table, "path": one.nowcast_path}
@@ -104,7 +102,7 @@ def _opened(work: Work, name: str, entry: bytes) -> TargetForecast:
         table: pa.ipc.open_stream(content).read_pandas() for table in head["tables"]
     }
     keys, predictions = head["latest"]
-    failures, explosive, uncalibrated = (tables[table] for table in _LISTS)
+    failures, explosive, uncalibrated = (tables[table] for table in LISTS)
     walk = Walk(Forecasts(tables["forecasts"]), failures, explosive, uncalibrated, {}, {})
     details = {table: pd.DataFrame(rows) for table, rows in head["details"].items()}
     latest = dict(zip(map(tuple, keys), from_json(predictions), strict=True))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,14 +12,14 @@ from vintagecast.api import modelling
 from vintagecast.api.forecast.question import Round
 from vintagecast.api.inputs import day_typed
 from vintagecast.data.archive import Archive
-from vintagecast.data.calendar import LATEST, Calendar, iso
+from vintagecast.data.calendar import LATEST, iso
 from vintagecast.data.forecasts import Forecasts
 from vintagecast.data.quantiles import COLUMNS
 from vintagecast.data.snapshot import Failure
 from vintagecast.engine import origins as choose
 from vintagecast.engine.news import News, news
 from vintagecast.engine.plan import Plan
-from vintagecast.engine.walk import Walk, walk
+from vintagecast.engine.walk import Walk, by_groups, walk
 from vintagecast.errors import FitError, InputError
 from vintagecast.evaluation.pairing import pair
 from vintagecast.evaluation.scoreboard import Scoreboard, score
@@ -76,17 +77,14 @@ def forecast_target(work: Work, name: str) -> TargetForecast:
     archive, days, (plan, models) = asked.archive, asked.days, work.plan(name)
     is_first = name == next(iter(asked.questions))
     since = _news_day(study, archive, days) if is_first else None
-    walked = walk(archive, choose.with_track_record(archive, plan), workers)
-    today = _on_the_day(walked, days, list(models), archive.frequency(name))
+    today, earlier = _today_and_earlier(archive, plan, list(models), workers)
     modelling.require_forecasts(today, name)
-    earlier = walked.forecasts.where(_days_ago(walked.forecasts, days) > 0)
-    if not plan.earlier_bands:  # A model's own bands are not those that it would have shown.
-        earlier = Forecasts(earlier.table.drop(columns=list(COLUMNS), errors="ignore"))
     try:
         board, unscored = scored(archive, models, earlier, study.seed), ""
     except InputError as error:  # Levels across a rebase, say. The forecast itself stands.
         board, unscored = None, str(error)
     path = change = None
+    made = today.forecasts, earlier
     source = next((one for one in work.plain(name) if one.name in today.forecasts.sources), None)
     if since is not None and source:
         path = _nowcast_path(archive, plan, source, since if study.news_since else None, workers)
@@ -96,7 +94,7 @@ def forecast_target(work: Work, name: str) -> TargetForecast:
         walk=today,
         frequency=archive.frequency(name),
         chosen=asked.questions[name].chosen,
-        first_origin=int(walked.forecasts.table["origin"].to_numpy().min(initial=LATEST)),
+        first_origin=min(int(one.table["origin"].to_numpy().min(initial=LATEST)) for one in made),
         board=board if is_first else None,
         earlier=earlier if is_first and board else None,
         record=TrackRecord(board.forecasts, board.accuracy, board.tests)
@@ -122,23 +120,36 @@ def _news_day(study: Study, archive: Archive, days: Mapping[str, int]) -> int | 
     return since
 
 
-def _days_ago(forecasts: Forecasts, days: Mapping[str, int]) -> pd.Series:
-    return forecasts.table["entity"].map(days).astype(float) - forecasts.table["origin"]
+def _today_and_earlier(
+    archive: Archive, plan: Plan, sources: list[str], workers: Workers
+) -> tuple[Walk, Forecasts]:
+    """What the `sources` that were asked for gave on the day, and every source's track record."""
+    groups = by_groups(partial(_of_group, sources), archive, plan, workers)
+    today, earlier = zip(*groups, strict=True)
+    return Walk.stack(today), Forecasts.stack(earlier)
 
 
-def _on_the_day(
-    walked: Walk, days: Mapping[str, int], sources: list[str], calendar: Calendar
-) -> Walk:
-    """What the sources that were asked for gave, without their track record."""
-    made = walked.forecasts
+def _of_group(
+    sources: list[str], archive: Archive, plan: Plan, workers: Workers
+) -> tuple[Walk, Forecasts]:
+    walked = walk(archive, choose.with_track_record(archive, plan), workers)
+    made, calendar = walked.forecasts, archive.frequency(plan.requests[0].target)
+    days = {entity: int(own[-1]) for entity, own in plan.origins.items()}
     dates = {entity: calendar.day_label(day) for entity, day in days.items()}
     failures, explosive, uncalibrated = (
-        rows[(rows["origin"] == rows["entity"].map(dates)) & rows["source"].isin(sources)]
+        rows[
+            (rows["origin"] == rows["entity"].map(dates)) & rows["source"].isin(sources)
+        ].reset_index(drop=True)
         for rows in (walked.failures, walked.explosive, walked.uncalibrated)
     )
-    forecasts = made.where((_days_ago(made, days) == 0) & made.table["source"].isin(sources))
+    places, entities = pd.factorize(made.table["entity"])
+    is_today = made.table["origin"] == np.array([days[one] for one in entities])[places]
+    forecasts = made.where(is_today & made.table["source"].isin(sources))
     latest = {key: walked.latest[key] for key in walked.latest if key[0] in sources}
-    return Walk(forecasts, failures, explosive, uncalibrated, walked.details, latest)
+    earlier = made.where(~is_today)
+    if not plan.earlier_bands:  # A model's own bands are not those that it would have shown.
+        earlier = Forecasts(earlier.table.drop(columns=list(COLUMNS), errors="ignore"))
+    return Walk(forecasts, failures, explosive, uncalibrated, walked.details, latest), earlier
 
 
 def scored(
