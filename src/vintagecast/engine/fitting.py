@@ -60,21 +60,20 @@ def answers_by_shortcut(model: Model, cases: Sequence[Case]) -> list[Answer]:
 
 def _by_shortcut(model: Model, cases: Sequence[Case]) -> dict[int, Prediction]:
     """By place. A case that fails is left out."""
-    prepared, made = {}, {}
-    for place, (snapshot, request, _) in enumerate(cases):
-        with suppress(FitError):
-            if model.is_textbook:
+    snapshots, requests, made = [c.snapshot for c in cases], [c.request for c in cases], {}
+    prepared: list[tuple[int, Request, Snapshot, preparation.Undo]] = []
+    if model.is_textbook:
+        for place, (snapshot, request, _) in enumerate(cases):
+            with suppress(FitError):
                 preparation.require_unit(snapshot.get(request.target), request.transform)
-                prepared[place] = request, snapshot, lambda one: one
-            else:
-                target, _ = preparation.PreparedTarget.of(model, snapshot, request)
-                prepared[place] = target.asked, *target.apply(snapshot)
-    rows = list(prepared.items())
-    answered = model.shortcut([one[1] for _, one in rows], [one[0] for _, one in rows])
+                prepared.append((place, request, snapshot, lambda one: one))
+    else:
+        prepared += preparation.PreparedTarget.apply_each(model, snapshots, requests)
+    answered = model.shortcut([one[2] for one in prepared], [one[1] for one in prepared])
     for number, prediction in answered.items():
-        place, (*_, undo) = rows[number]
+        place, *_, undo = prepared[number]
         with suppress(FitError):
-            made[place] = _checked(undo(prediction), *cases[place][:2])
+            made[place] = _checked(undo(prediction), snapshots[place], requests[place])
     return made
 
 

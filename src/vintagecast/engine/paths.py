@@ -4,10 +4,9 @@ Paths are `[path, cell]`: each target's steps in turn, in its own unit. The firs
 central forecast, and the others are draws.
 """
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache, partial
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -29,6 +28,7 @@ from vintagecast.models.var.spillovers import Spillovers, Variable
 
 PATHS = 1_000
 MOST_CELLS = 3_000
+_OUTLOOKS_AT_ONCE = 32
 _NORMAL = NormalDist()
 #: The quantiles' normal scores, with one far out in each tail.
 _SCORES = np.array([-8, *DEVIATES, 8])
@@ -148,16 +148,18 @@ class Targets:
             found[:, column] = target.figures(own, calendar, period, period, figure.unit)[:, 0]
         return found
 
-    def drawn(self, made: Mapping[str, Prediction], count: int) -> Floats:
+    def drawn(
+        self, made: Mapping[str, Prediction], count: int, ranks: Floats | None = None
+    ) -> Floats:
         """Each cell's draws are its quantiles at evenly spaced levels, in the order of its ranks.
 
-        Those are the ranks of the model's own paths, if it has them. A target that was not `made`
-        is NaN, as are the draws of one without bands.
+        Those are the ranks of the model's own paths, if it has them, or else the usual `ranks`. A
+        target that was not `made` is NaN, as are the draws of one without bands.
         """
         own = [one.paths for one in map(made.get, self.each) if one and one.paths is not None]
         if len(own) == len(self.each) and len(set(map(len, own))) == 1:
             ranks = np.hstack(own)[np.arange(count) % len(own[0])]
-        else:
+        elif ranks is None:
             ranks = self._ranks(count)
         order = np.argsort(ranks, axis=0, kind="stable")
         paths = np.full((count + 1, order.shape[1]), np.nan)
@@ -179,15 +181,15 @@ class Targets:
 
     def _tied(self, count: int) -> Floats:
         """The network ties each target's periods together, and the spillovers tie the targets."""
-        first, *others = self.each.values()
-        if not others:
-            return _template(first, count)
-        rng = np.random.default_rng(first.request.seed)
+        targets = list(self.each.values())
+        if len(targets) == 1:
+            return _templates(targets, count)[0]
+        rng = np.random.default_rng(targets[0].request.seed)
         shocks, scores = rng.standard_normal((self.responses.shape[1], count)), []
-        for name, target in self.each.items():
+        for name, template in zip(self.each, _templates(targets, PATHS), strict=True):
             axes, sizes = np.linalg.qr(self.responses[self.cells[name]].T)
             surprises = (axes * np.where(np.diag(sizes) < 0, -1, 1)).T @ shocks
-            own = even_scores(PATHS)[_template(target, PATHS).argsort(axis=0).argsort(axis=0)]
+            own = even_scores(PATHS)[template.argsort(axis=0).argsort(axis=0)]
             steadied = own.T @ own / PATHS + 1e-9 * np.eye(own.shape[1])
             scores.append(np.linalg.cholesky(steadied) @ surprises)
         return np.vstack(scores).T
@@ -230,6 +232,23 @@ class Outlook:
                     own, values=made[0, cells], quantiles=spread, bounds=limits
                 )
         return Outlook(self.targets, predictions, paths)
+
+
+def paths_of_each(outlooks: Sequence[Outlook]) -> Iterator[Callable[[], Floats]]:
+    """Each outlook's `paths`, to call in turn. The network runs on several entities at once."""
+
+    @lru_cache(maxsize=1)
+    def templates(first: int) -> list[Floats]:
+        some = outlooks[first : first + _OUTLOOKS_AT_ONCE]
+        return _templates([next(iter(one.targets.each.values())) for one in some], PATHS)
+
+    def paths(place: int) -> Floats:
+        one, within = outlooks[place], place % _OUTLOOKS_AT_ONCE
+        if one._paths or len(one.targets.each) > 1:
+            return one.paths()
+        return one.targets.drawn(one.predictions, PATHS, templates(place - within)[within])
+
+    return (cache(partial(paths, place)) for place in range(len(outlooks)))
 
 
 def placed(steps: int, values: Floats, bands: Floats | None, at: Ints | None = None) -> Prediction:
@@ -277,10 +296,14 @@ def _knots(known: Floats) -> Floats:
     return np.array([low, *known, high])
 
 
-def _template(target: Target, count: int) -> Floats:
+def _templates(targets: Sequence[Target], count: int) -> list[Floats]:
     """`[path, step]`, whose ranks tie the steps together: the network's paths, or else noise."""
-    request, series = target
-    with suppress(FitError), np.errstate(all="ignore"):
-        levels = Network().paths(Snapshot(0, "", {request.target: series}), request, count)
-        return series.continued_in(request.transform, levels, Transform.LEVEL)
-    return np.random.default_rng(request.seed).standard_normal((request.steps, count)).T
+    snapshots = [Snapshot(0, "", {request.target: series}) for request, series in targets]
+    with np.errstate(all="ignore"):
+        drawn = Network().paths_of_each(snapshots, [one.request for one in targets], count)
+        return [
+            np.random.default_rng(request.seed).standard_normal((request.steps, count)).T
+            if isinstance(levels, FitError)
+            else series.continued_in(request.transform, levels, Transform.LEVEL)
+            for (request, series), levels in zip(targets, drawn, strict=True)
+        ]

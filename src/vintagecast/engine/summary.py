@@ -1,7 +1,6 @@
 """The tables that a desk publishes, read from an outlook's paths."""
 
-from collections.abc import Iterator
-from functools import cache
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +12,7 @@ from vintagecast.data.snapshot import Prediction
 from vintagecast.data.stationarity import is_trending
 from vintagecast.data.transforms import Transform
 from vintagecast.engine.identities import Identity
-from vintagecast.engine.paths import Outlook, Target, bands_of
+from vintagecast.engine.paths import Outlook, Target, bands_of, paths_of_each
 from vintagecast.models.design.alignment import last_period_by, period_reaching
 
 Row = dict[str, object]
@@ -59,15 +58,21 @@ def calendars_of(target: Target, years: Calendar) -> list[Calendar]:
     return [years if (years.shift - own.shift) % own.months == 0 else _years_of(own), inside]
 
 
-def of(outlook: Outlook, years: Calendar) -> Iterator[tuple[str, list[Row], list[Row]]]:
-    """Each target's name, its figures by year and quarter, and its growth by calendar year."""
-    drawn = cache(outlook.paths)
-    for name, made in outlook.predictions.items():
-        target, cells = outlook.targets.each[name], outlook.targets.cells[name]
-        longer = [one for one in calendars_of(target, years) if one is not target.levels.frequency]
-        completed = any(len(Span.of(target, one).periods) > 1 for one in longer)
-        paths = drawn()[:, cells] if completed else made.values[None]
-        yield name, [*_by_period(target, made, paths, years)], [*_annual_growth(target, paths)]
+def of(outlooks: Mapping[tuple[str, str], Outlook], years: Calendar) -> tuple[list[Row], list[Row]]:
+    """From outlooks by source and entity: figures by year and quarter, and growth by year."""
+    periods: list[Row] = []
+    growth: list[Row] = []
+    each = zip(outlooks.items(), paths_of_each([*outlooks.values()]), strict=True)
+    for ((source, entity), outlook), drawn in each:
+        for name, made in outlook.predictions.items():
+            target, cells = outlook.targets.each[name], outlook.targets.cells[name]
+            longer = set(calendars_of(target, years)) - {target.levels.frequency}
+            completed = any(len(Span.of(target, one).periods) > 1 for one in longer)
+            paths = drawn()[:, cells] if completed else made.values[None]
+            place: Row = {"source": source, "series": name, "entity": entity}
+            periods += [place | row for row in _by_period(target, made, paths, years)]
+            growth += [place | row for row in _annual_growth(target, paths)]
+    return periods, growth
 
 
 def _by_period(target: Target, made: Prediction, paths: Floats, years: Calendar) -> Iterator[Row]:

@@ -155,7 +155,7 @@ def _leaning(distances: Floats, gaps: Floats, deviates: Floats) -> Floats:
 def _average(members: Floats) -> Floats:
     """Over the second axis, of one member or two, passing over one that has nothing."""
     first, last = members[:, 0], members[:, -1]
-    return (np.fmin(first, last) + np.fmax(first, last)) / 2
+    return first if members.shape[1] == 1 else (np.fmin(first, last) + np.fmax(first, last)) / 2
 
 
 def normal_quantiles(mean: Floats, spread: Floats) -> Floats:

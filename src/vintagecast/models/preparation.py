@@ -5,7 +5,8 @@ for seasons and its forecasts bounded. Any other also forecasts a `ModelledTarge
 """
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -20,7 +21,7 @@ from vintagecast.errors import FitError
 from vintagecast.models.base import BatchModel, Fitted, Model, Request
 from vintagecast.models.design.alignment import is_discontinued, to_monthly
 from vintagecast.models.design.seasons import PredictorSeasons
-from vintagecast.models.design.target import ModelledTarget
+from vintagecast.models.design.target import ModelledTarget, Unadjusted
 from vintagecast.models.memory import Memory, content
 
 #: After this many positive values, a negative one is less likely than the outermost quantile.
@@ -32,6 +33,9 @@ _CEILINGS, _FEWEST_AT_A_CEILING = (1, 100), 3
 _DOUBTING = np.array(LEVELS) <= 0.1
 _YEARS_TO_SPARE_ONE = 8
 _YEARLY_FITS = Memory[Fitted](most=64)
+
+#: The way back from a prediction of a prepared target.
+Undo = Callable[[Prediction], Prediction]
 
 
 def fit(model: Model, snapshot: Snapshot, request: Request) -> Fitted:
@@ -111,24 +115,52 @@ class PreparedTarget:
         cls, model: Model, snapshot: Snapshot, request: Request
     ) -> tuple["PreparedTarget", Snapshot]:
         """The preparation, and the snapshot with it applied."""
-        splice = not model.reads_levels and request.transform is Transform.LEVEL
-        seen = _Screened.of(snapshot, request, splice).snapshot
-        modelled = None if model.reads_levels else ModelledTarget.of(seen, request)
+        screened = _Screened.for_model(model, snapshot, request)
+        modelled = None if model.reads_levels else ModelledTarget.of(screened.snapshot, request)
+        target = cls._with(model, screened, modelled)
+        return target, target._shown(screened)[0]
+
+    @classmethod
+    def apply_each(
+        cls, model: Model, snapshots: Sequence[Snapshot], requests: Sequence[Request]
+    ) -> Iterator[tuple[int, Request, Snapshot, Undo]]:
+        """For one series at many origins: each place, what is `asked`, and what `apply` gives.
+
+        An origin that cannot be prepared is left out.
+        """
+        screened, unadjusted = {}, {}
+        for place, (snapshot, request) in enumerate(zip(snapshots, requests, strict=True)):
+            with suppress(FitError):
+                one = _Screened.for_model(model, snapshot, request)
+                if not model.reads_levels:
+                    unadjusted[place] = Unadjusted.of(one.snapshot, request)
+                screened[place] = one
+        each = dict(zip(unadjusted, ModelledTarget.of_each([*unadjusted.values()]), strict=True))
+        for place, one in screened.items():
+            target = cls._with(model, one, each.get(place))
+            yield place, target.asked, *target._shown(one)
+
+    @classmethod
+    def _with(
+        cls, model: Model, screened: "_Screened", modelled: ModelledTarget | None
+    ) -> "PreparedTarget":
         if modelled and model.models_seasons:
             modelled = replace(modelled, seasons=0 * modelled.seasons)
-        if modelled and modelled.unit is request.transform and not modelled.seasons.any():
+        if modelled and modelled.unit is screened.request.transform and not modelled.seasons.any():
             modelled = None
-        return cls(request, splice, modelled), modelled.apply(seen) if modelled else seen
+        return cls(screened.request, screened.splice, modelled)
 
     @property
     def asked(self) -> Request:
         """What the model is asked in the request's place."""
         return self.modelled.request if self.modelled else self.request
 
-    def apply(self, snapshot: Snapshot) -> tuple[Snapshot, Callable[[Prediction], Prediction]]:
+    def apply(self, snapshot: Snapshot) -> tuple[Snapshot, Undo]:
         """What the model is shown, and the way back from its prediction."""
-        screened, modelled = _Screened.of(snapshot, self.request, self.splice), self.modelled
-        seen = screened.snapshot
+        return self._shown(_Screened.of(snapshot, self.request, self.splice))
+
+    def _shown(self, screened: "_Screened") -> tuple[Snapshot, Undo]:
+        seen, modelled = screened.snapshot, self.modelled
         if modelled is None:
             return seen, screened.finished
         return modelled.apply(seen), lambda made: screened.finished(modelled.as_asked(seen, made))
@@ -156,6 +188,12 @@ class _Screened(NamedTuple):
     request: Request
     levels: Series
     found: tuple[Irregularity, ...]
+    splice: bool
+
+    @classmethod
+    def for_model(cls, model: Model, snapshot: Snapshot, request: Request) -> "_Screened":
+        splice = not model.reads_levels and request.transform is Transform.LEVEL
+        return cls.of(snapshot, request, splice)
 
     @classmethod
     def of(cls, snapshot: Snapshot, request: Request, splice: bool = False) -> "_Screened":
@@ -170,7 +208,7 @@ class _Screened(NamedTuple):
         if target is not snapshot[request.target]:
             series: Mapping[str, Series] = {**snapshot.series, request.target: target}
             snapshot = replace(snapshot, series=series)
-        return cls(snapshot, request, levels, found)
+        return cls(snapshot, request, levels, found, splice)
 
     def finished(self, made: Prediction) -> Prediction:
         bounds, quantiles = self._bounds(), made.quantiles

@@ -238,13 +238,11 @@ class ForecastResult(ModelResult):
 
     @cached_property
     def _by_period(self) -> tuple[pd.DataFrame, pd.DataFrame]:
-        periods, years = [], []
-        for (source, entity), outlook in self.outlooks.items():
-            outlook = self.previous if self.previous and source == PREVIOUS else outlook
-            for name, rows, growth in summary.of(outlook, self.years):
-                place = {"source": source, "series": name, "entity": entity}
-                periods += [place | row for row in rows]
-                years += [place | row for row in growth]
+        outlooks = {
+            key: self.previous if self.previous and key[0] == PREVIOUS else one
+            for key, one in self.outlooks.items()
+        }
+        periods, years = summary.of(outlooks, self.years)
         return pd.DataFrame(periods), pd.DataFrame(years)
 
     @property

@@ -1,13 +1,13 @@
 """The seasons of a target and of its predictors, learned inside the origin."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from vintagecast.data.arrays import Floats
+from vintagecast.data.arrays import Bools, Floats, stacked
 from vintagecast.data.calendar import Calendar
 from vintagecast.data.snapshot import Series, Snapshot
 from vintagecast.data.stationarity import is_dummy, seasonal_patterns
@@ -22,18 +22,33 @@ _AGES = np.arange(-_TRIAL_YEARS, 1) - np.arange(-SEASONAL_YEARS, 0)[:, None, Non
 _OUTSIDE = np.where((_AGES > 0) & (_AGES <= _WINDOWS), 0, np.nan)
 
 
-def latest_seasons(series: Series, is_change: bool) -> Floats:
-    """Each season's median over the number of years that would lately have foretold it best."""
-    season = series.frequency.per_year
-    values = series.between(series.end - SEASONAL_YEARS * season, series.end)
-    years = (values[1:] if is_change else np.diff(values)).reshape(-1, season)
+def latest_seasons(series: Sequence[Series], are_changes: Bools) -> Floats:
+    """`[series, season]`, for series of one frequency; zeros for one whose seasons matter little.
 
-    usual = column_quantiles(years[:, None, None] + _OUTSIDE[..., None], (0.5,))[0]
-    missed = np.nansum(np.abs(years[-_TRIAL_YEARS:] - usual[:, :-1]), axis=(1, 2))
-    pattern = usual[missed.argmin(), -1]
-    pattern = np.where(np.isnan(pattern), usual[0, -1], pattern)
-    pattern = np.roll(pattern - pattern.mean(), series.end + 1)
-    return pattern if is_change else np.cumsum(pattern) - np.cumsum(pattern).mean()
+    It is each season's median over the number of years that would lately have foretold it best.
+    """
+    season = series[0].frequency.per_year
+    patterns = np.zeros((len(series), season))
+    if season == 1:
+        return patterns
+    values = stacked([one.values for one in series], (SEASONAL_YEARS + 1) * season)
+    values[:, : season - 1] = np.nan
+    if not len(some := np.flatnonzero(seasonal_patterns(values, season).any(axis=1))):
+        return patterns
+    values, is_change = values[some, season - 1 :], are_changes[some, None]
+    years = np.where(is_change, values[:, 1:], np.diff(values)).reshape(len(some), 1, -1, season)
+
+    # `[series, window, trial, season]`
+    by_year = np.moveaxis(years, 2, 0)[..., None, :]
+    usual = column_quantiles(by_year + _OUTSIDE[:, None, ..., None], (0.5,))[0]
+    missed = np.nansum(np.abs(years[:, :, -_TRIAL_YEARS:] - usual[:, :, :-1]), axis=(2, 3))
+    best = usual[np.arange(len(some)), missed.argmin(axis=1), -1]
+    best = np.where(np.isnan(best), usual[:, 0, -1], best)
+    places = (np.arange(season) - [[series[one].end + 1] for one in some.tolist()]) % season
+    best = np.take_along_axis(best - best.mean(axis=1, keepdims=True), places, axis=1)
+    levels = np.cumsum(best, axis=1)
+    patterns[some] = np.where(is_change, best, levels - levels.mean(axis=1, keepdims=True))
+    return patterns
 
 
 class _Pattern(NamedTuple):

@@ -1,6 +1,8 @@
 """What a model forecasts in the target's place, and the way back."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,7 +11,23 @@ from vintagecast.data.snapshot import Prediction, Series, Snapshot, altered
 from vintagecast.data.stationarity import is_trending, seasonal_pattern
 from vintagecast.data.transforms import Transform
 from vintagecast.models.base import Request
-from vintagecast.models.design.seasons import SEASONAL_YEARS, latest_seasons
+from vintagecast.models.design.seasons import latest_seasons
+
+
+class Unadjusted(NamedTuple):
+    """A target's `history` in the `unit` that is modelled, with its seasons still in."""
+
+    asked: Request
+    unit: Transform
+    history: Series
+
+    @classmethod
+    def of(cls, snapshot: Snapshot, asked: Request) -> "Unadjusted":
+        history, unit = asked.history(snapshot), asked.transform
+        if unit in (Transform.LOG, Transform.YOY) or (unit is Transform.LEVEL and _trends(history)):
+            unit = Transform.GROWTH
+            history = altered(asked, transform=unit).history(snapshot)
+        return cls(asked, unit, history)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,24 +44,23 @@ class ModelledTarget:
 
     @classmethod
     def of(cls, snapshot: Snapshot, asked: Request) -> "ModelledTarget":
-        history, unit = asked.history(snapshot), asked.transform
-        if unit in (Transform.LOG, Transform.YOY) or (unit is Transform.LEVEL and _trends(history)):
-            unit = Transform.GROWTH
-        modelled = replace(asked, transform=unit).history(snapshot)
-        recent = modelled.since(modelled.end - SEASONAL_YEARS * modelled.frequency.per_year)
-        seasons = seasonal_pattern(recent)
-        if seasons.any():
-            seasons = latest_seasons(recent, is_change=unit is not Transform.LEVEL)
-        return cls(asked, unit, seasons)
+        return cls.of_each([Unadjusted.of(snapshot, asked)])[0]
+
+    @classmethod
+    def of_each(cls, targets: Sequence[Unadjusted]) -> list["ModelledTarget"]:
+        """One series at many origins. Each is the same to the bit as it would be alone."""
+        are_changes = np.array([one.unit is not Transform.LEVEL for one in targets])
+        seasons = latest_seasons([one.history for one in targets], are_changes) if targets else ()
+        return [cls(one.asked, one.unit, own) for one, own in zip(targets, seasons, strict=True)]
 
     @property
     def request(self) -> Request:
-        return replace(self.asked, transform=Transform.LEVEL, scenario={})
+        return altered(self.asked, transform=Transform.LEVEL, scenario={})
 
     def apply(self, snapshot: Snapshot) -> Snapshot:
-        target = replace(self.asked, transform=self.unit).full_history(snapshot)
+        target = altered(self.asked, transform=self.unit).full_history(snapshot)
         adjusted = target.values - self.seasons[target.periods % len(self.seasons)]
-        seen = {target.name: replace(target, values=adjusted)}
+        seen = {target.name: Series(target.name, target.frequency, target.start, adjusted)}
         return replace(snapshot, series={**snapshot.series, **seen})
 
     def undo(self, snapshot: Snapshot, paths: Floats) -> Floats:

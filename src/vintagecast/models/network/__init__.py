@@ -56,14 +56,32 @@ class Network(BatchModel):
 
     def paths(self, snapshot: Snapshot, request: Request, count: int) -> Floats:
         """Joint paths of the target's levels, `[path, step]`, seeded by the request."""
-        question, history = _asked(snapshot, request)
-        paths = question.distribution([history]).paths(count, request.seed)[
-            0, :, question.missing :
-        ]
-        if question.transform is request.transform:
-            return paths
-        base = last_levels(snapshot[request.target].values, question.frequency.per_year)
-        return request.transform.undo(paths, base, question.frequency)
+        (paths,) = self.paths_of_each([snapshot], [request], count)
+        if isinstance(paths, FitError):
+            raise paths
+        return paths
+
+    def paths_of_each(
+        self, snapshots: Sequence[Snapshot], requests: Sequence[Request], count: int
+    ) -> list[Floats | FitError]:
+        """The `paths` of many series, or why one has none."""
+        drawn: dict[int, Floats | FitError] = {}
+        alike: dict[tuple[_Question, int], dict[int, Floats]] = defaultdict(dict)
+        for place, (snapshot, request) in enumerate(zip(snapshots, requests, strict=True)):
+            try:
+                question, history = _asked(snapshot, request)
+                alike[question, request.seed][place] = history
+            except FitError as error:
+                drawn[place] = error
+        for (question, seed), histories in alike.items():
+            made = question.distribution(list(histories.values())).paths(count, seed)
+            for place, paths in zip(histories, made[..., question.missing :], strict=True):
+                request, frequency = requests[place], question.frequency
+                drawn[place] = paths
+                if question.transform is not request.transform:
+                    base = last_levels(snapshots[place][request.target].values, frequency.per_year)
+                    drawn[place] = request.transform.undo(paths, base, frequency)
+        return [drawn[place] for place in range(len(snapshots))]
 
 
 class _Question(NamedTuple):
