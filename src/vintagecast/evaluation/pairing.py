@@ -70,7 +70,15 @@ class Pairs:
 
     @cached_property
     def scored(self) -> pd.DataFrame:
-        return self.table[self.table["left_out"] == ""]
+        return self.table[self.is_scored]
+
+    @cached_property
+    def is_scored(self) -> Bools:
+        return (self.table["left_out"] == "").to_numpy()
+
+    def scored_in(self, *columns: str) -> pd.DataFrame:
+        """Some columns of `scored`, which for a large panel is too much to copy."""
+        return self.table[list(columns)][self.is_scored]
 
     @property
     def is_event(self) -> bool:
@@ -296,7 +304,7 @@ def _refuse_rebased(history: History, origins: Ints, published: Ints) -> None:
 def _superseded(rows: pd.DataFrame, by: str) -> pd.Index:
     """Of a source's forecasts for one cell, all but that whose origin most share, or the last."""
     slot = ["source", "entity", "period", by, "round"]
-    scored = rows[rows["left_out"] == ""]
+    scored = rows[[*slot, "origin"]][rows["left_out"] == ""]
     if not scored.duplicated(slot).any():
         return rows.index[:0]
     shared = scored.groupby(["entity", "period", "origin"])["source"].transform("size")

@@ -55,7 +55,7 @@ class Roles:
 def roles_of(pairs: Pairs, scoring: Scoring) -> Roles:
     conditional = pairs.table.groupby("source")["conditional"].any()
     sources = list(conditional.index)
-    scored = set(pairs.scored["source"].unique()) or set(sources)
+    scored = set(pairs.scored_in("source")["source"].unique()) or set(sources)
     supplied = [name for name in sources if name in scored and name not in scoring.added]
     added = [name for name in sources if name in scored and name in scoring.added]
     nested = [

@@ -23,6 +23,7 @@ Samples = Mapping[str, Callable[[Ints], Bools]]
 
 ALL, FULL, OWN = "all", "full", "own"
 LABELS = ["series", "group", "sample", "round", "horizon", "steps"]
+_ROWS_AT_ONCE = 200_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,17 +120,19 @@ def cells_of(
     pairs: Pairs, roles: Roles, scoring: Scoring, samples: Samples, series: str
 ) -> list[Cell]:
     """A source with no rounds of its own stands in every round of the others."""
-    scored = pairs.scored
-    columns = {name: column.to_numpy() for name, column in scored.select_dtypes("number").items()}
-    columns |= density_scores(scored)
-    columns["entity"], entities = pd.factorize(scored["entity"], sort=True)
-    columns["source"] = pd.Index(roles.sources).get_indexer(scored["source"])
+    table, places = pairs.table, np.flatnonzero(pairs.is_scored)
+    columns = {name: one.to_numpy() for name, one in table.items() if one.dtype.kind in "iuf"}
+    columns |= _density_columns(pairs)
+    columns["entity"] = np.full(len(table), -1)
+    columns["entity"][places], entities = pd.factorize(table["entity"][pairs.is_scored], sort=True)
+    source, names = pd.factorize(table["source"])
+    columns["source"] = pd.Index(roles.sources).get_indexer(names)[source]
     groups = np.array([scoring.groups.get(entity, "") for entity in entities], dtype=object)
     members = {name: groups == name for name in sorted(set(groups) - {"", ALL})}
     cells = []
-    for name, index in _slots(scored, scoring.by):
+    for name, index in _slots(pairs.scored_in("round", scoring.by), scoring.by):
         labels = {"series": series, "group": ALL, "sample": FULL, "round": name}
-        whole, entity = _cell(labels, columns, index, roles)
+        whole, entity = _cell(labels, columns, places[index], roles)
         for one in [whole, *(whole.within(held[entity], group=g) for g, held in members.items())]:
             cells += [one, *(one.within(pick(one.period), sample=s) for s, pick in samples.items())]
     group_order, sample_order = [ALL, *members], [FULL, *samples]
@@ -140,6 +143,17 @@ def cells_of(
             group_order.index(c.labels["group"]),
         ),
     )
+
+
+def _density_columns(pairs: Pairs) -> dict[str, Floats]:
+    """NaN for the rows that are not scored. Scoring takes many times the rows' own memory."""
+    columns: dict[str, Floats] = defaultdict(lambda: np.full(len(pairs.table), np.nan))
+    for first in range(0, len(pairs.table), _ROWS_AT_ONCE):
+        block = slice(first, first + _ROWS_AT_ONCE)
+        scored = pairs.is_scored[block]
+        for name, scores in density_scores(pairs.table.iloc[block][scored]).items():
+            columns[name][block][scored] = scores
+    return columns
 
 
 def mostly_disjoint(cells: Sequence[Cell]) -> bool:

@@ -95,14 +95,14 @@ class Scoreboard:
 
     @cached_property
     def is_panel(self) -> bool:
-        return self.pairs.scored["entity"].nunique() > 1
+        return self.pairs.scored_in("entity")["entity"].nunique() > 1
 
     @cached_property
     def outliers(self) -> Outliers | None:
         """In a panel. One series' extreme errors are those of its `dominant` periods."""
-        rows = self.pairs.scored
         if not self.is_panel or not resists_outliers(self.roles, self.scoring):
             return None
+        rows = self.pairs.scored_in("source", "entity", "value", "actual")
         return outliers_among(rows[rows["source"].isin(self.roles.supplied)])
 
     @cached_property
@@ -113,7 +113,8 @@ class Scoreboard:
     def dominant(self) -> Dominant | None:
         if self.pairs.is_event or self.outliers:
             return None
-        return dominant_periods(self.pairs.scored, self.roles, self.pairs.frequency)
+        rows = self.pairs.scored_in("source", "period", "value", "actual")
+        return dominant_periods(rows, self.roles, self.pairs.frequency)
 
     @cached_property
     def cells(self) -> list[Cell]:
@@ -180,7 +181,8 @@ class Scoreboard:
 
     def gaps(self, source: str) -> tuple[int, int]:
         """How many of others' targets a source lacks inside its own record, and how many it has."""
-        scored, line = self.pairs.scored, ["entity", self.scoring.by]
+        line = ["entity", self.scoring.by]
+        scored = self.pairs.scored_in(*line, "source", "period")
         targets = scored[[*line, "period"]].drop_duplicates()
         own = scored[scored["source"] == source].groupby(line)["period"]
         spans, held = targets.join(own.agg(["min", "max"]), on=line), own.nunique().sum()

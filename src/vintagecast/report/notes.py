@@ -90,7 +90,7 @@ def facts(board: Scoreboard) -> dict[str, str]:
         "Unit": scored_unit(pairs),
         "Outturn": outturn,
     }
-    if len(periods := pairs.scored["period"]):
+    if len(periods := pairs.scored_in("period")["period"]):
         first, last = map(pairs.frequency.label, (periods.min(), periods.max()))
         said["Target periods"] = f"{first} to {last}"
     if board.roles.benchmark:
