@@ -4,10 +4,11 @@ Nothing is staged through `tempfile`: what it makes is its owner's alone, and st
 """
 
 import errno
+import hashlib
 import os
 import uuid
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -15,6 +16,9 @@ from typing import BinaryIO
 from filelock import FileLock
 
 from vintagecast.errors import InputError
+
+#: A file's bytes, whole or in parts that can be gone through more than once.
+Content = bytes | Iterable[bytes]
 
 _IN_USE = "it is open in another program. If it is open in Excel, close it in Excel and try again"
 _DISK_FULL = "the disk is full. Free some space, or write to another drive"
@@ -96,13 +100,17 @@ def taking_turns(lock: Path, target: Path) -> Iterator[None]:
             yield
 
 
-def write_through(path: Path, content: bytes) -> None:
-    """Write a new file, and return once it is on the disk."""
+def write_through(path: Path, content: Content) -> str:
+    """Write a new file, and return its SHA-256 digest once it is on the disk."""
     path.parent.mkdir(parents=True, exist_ok=True)
+    digest = hashlib.sha256()
     with path.open("xb") as file:
-        file.write(content)
+        for part in [content] if isinstance(content, bytes) else content:
+            file.write(part)
+            digest.update(part)
         file.flush()
         os.fsync(file.fileno())
+    return digest.hexdigest()
 
 
 @contextmanager

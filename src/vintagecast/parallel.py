@@ -3,6 +3,7 @@
 The command line imports this before any numeric library, so it must load none.
 """
 
+import ctypes
 import pickle
 import signal
 import sys
@@ -72,6 +73,12 @@ def run_tasks(
             outcomes[position] = outcome
             advance()
     return outcomes
+
+
+def release_memory() -> None:
+    """Give back what many outcomes held. glibc would keep it, yet put no large array there."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 @contextmanager

@@ -120,6 +120,7 @@ def test_a_panel_walked_in_groups_is_the_panel_walked_whole(monkeypatch):
     whole = vintagecast.forecast(table, **options).tables
     monkeypatch.setattr("vintagecast.engine.walk._FEWEST_GROUPS", 3)
     monkeypatch.setattr("vintagecast.engine.walk._SMALLEST_GROUP", 2)
+    monkeypatch.setattr("vintagecast.engine.paths._CELLS_AT_ONCE", 1)
     grouped = vintagecast.forecast(table, **options).tables
     assert list(grouped) == list(whole) and len(whole["failures"]) == 2
     for name, one in whole.items():

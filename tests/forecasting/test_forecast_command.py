@@ -138,3 +138,20 @@ def test_on_real_vintages_a_backtest_equals_a_forecast_that_cannot_see_later_dat
     pd.testing.assert_frame_equal(
         *(one.loc[["auto", "auto+spf"], ["value", "q10", "q90"]] for one in rows), check_exact=True
     )
+
+
+def test_a_large_panel_is_scored_in_blocks_and_shown_in_part(monkeypatch, tmp_path):
+    table = pd.concat(
+        [wide_table(seed=n)[["period", "y"]].assign(entity=f"E{n}") for n in range(3)]
+    )
+    options = {"target": "y", "transform": "diff", "record": 6, "steps": 2}
+    whole = forecast(table, **options).accuracy
+    monkeypatch.setattr("vintagecast.evaluation.samples._ROWS_AT_ONCE", 7)
+    monkeypatch.setattr("vintagecast.report.pages.forecast._MOST_ENTITIES", 2)
+    result = forecast(table, out=tmp_path, **options)
+    pd.testing.assert_frame_equal(result.accuracy, whole)
+    assert whole["crps"].count() and "the first 2 of 3 entities" in result.notes[0]
+    assert "scored" not in vars(result.first.board.pairs)  # It would be a second copy.
+    sections = {one.title: one for one in result._presented.report.sections}
+    assert set(sections["The forecast in detail"].blocks[0].frame["entity"]) == {"E0", "E1"}
+    assert set(pd.read_csv(tmp_path / "forecasts.csv")["entity"]) == {"E0", "E1", "E2"}

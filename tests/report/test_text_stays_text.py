@@ -27,6 +27,12 @@ def test_a_hostile_name_is_text_in_every_output(name, tmp_path):
     assert name.replace("\x1b", "\\x1b") in repr(result)
 
 
+def test_a_table_written_in_parts_is_quoted_alike_throughout(monkeypatch):
+    monkeypatch.setattr("vintagecast.io.export._ROWS_AT_ONCE", 2)
+    table = pd.DataFrame({"text": ["a", "b", "=c,d"], "number": [1, 2, 3]})
+    assert csv_bytes(table) == b'text,number\n"a",1\n"b",2\n"\'=c,d",3\n'
+
+
 def test_negative_numbers_and_links_are_left_as_they_are(tmp_path):
     table = pd.DataFrame({"text": ["-1.5", "https://example.org"], "number": [-1.5, None]})
     assert csv_bytes(table) == b"text,number\n-1.5,-1.5\nhttps://example.org,\n"

@@ -28,7 +28,7 @@ from vintagecast.models.var.spillovers import Spillovers, Variable
 
 PATHS = 1_000
 MOST_CELLS = 3_000
-_OUTLOOKS_AT_ONCE = 32
+_CELLS_AT_ONCE = 256
 _NORMAL = NormalDist()
 #: The quantiles' normal scores, with one far out in each tail.
 _SCORES = np.array([-8, *DEVIATES, 8])
@@ -236,14 +236,16 @@ class Outlook:
 
 def paths_of_each(outlooks: Sequence[Outlook]) -> Iterator[Callable[[], Floats]]:
     """Each outlook's `paths`, to call in turn. The network runs on several entities at once."""
+    steps = (target.request.steps for one in outlooks for target in one.targets.each.values())
+    size = max(_CELLS_AT_ONCE // max(steps, default=1), 1)
 
     @lru_cache(maxsize=1)
     def templates(first: int) -> list[Floats]:
-        some = outlooks[first : first + _OUTLOOKS_AT_ONCE]
+        some = outlooks[first : first + size]
         return _templates([next(iter(one.targets.each.values())) for one in some], PATHS)
 
     def paths(place: int) -> Floats:
-        one, within = outlooks[place], place % _OUTLOOKS_AT_ONCE
+        one, within = outlooks[place], place % size
         if one._paths or len(one.targets.each) > 1:
             return one.paths()
         return one.targets.drawn(one.predictions, PATHS, templates(place - within)[within])

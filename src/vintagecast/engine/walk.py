@@ -29,7 +29,7 @@ from vintagecast.parallel import Workers, run_tasks
 #: A source's answers for each schedule, by day.
 Made = Sequence[dict[int, Answer]]
 Outcome = TypeVar("Outcome")
-_ORIGINS_AT_ONCE, _CASES_AT_ONCE = 128, 1024
+_ORIGINS_AT_ONCE, _FORECASTS_AT_ONCE = 128, 8192
 #: A panel is walked in groups of entities once it can fill so many, for workers to share.
 _FEWEST_GROUPS, _SMALLEST_GROUP, _LARGEST_GROUP = 64, 8, 64
 LISTS = ("failures", "explosive", "uncalibrated")
@@ -216,9 +216,10 @@ class _Stage:
     def _batch_tasks(self, place: int, days: Sequence[Ints]) -> Iterator[_Task]:
         """Entities go together, unless the model reads their members' tracks or an event."""
         apart = self.model(self.sources[place]).member_sources or self.plan.requests[0].event
+        most = _FORECASTS_AT_ONCE // max(one.steps for one in self.plan.requests)
         cases: list[tuple[int, int, bool]] = []
         for number, own in enumerate(days):
-            if cases and (apart or len(cases) + len(own) > _CASES_AT_ONCE):
+            if cases and (apart or len(cases) + len(own) > most):
                 yield _Task(place, cases)
                 cases = []
             cases += [(number, day, True) for day in own.tolist()]

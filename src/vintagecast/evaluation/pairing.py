@@ -304,9 +304,9 @@ def _refuse_rebased(history: History, origins: Ints, published: Ints) -> None:
 def _superseded(rows: pd.DataFrame, by: str) -> pd.Index:
     """Of a source's forecasts for one cell, all but that whose origin most share, or the last."""
     slot = ["source", "entity", "period", by, "round"]
-    scored = rows[[*slot, "origin"]][rows["left_out"] == ""]
-    if not scored.duplicated(slot).any():
+    if not rows.duplicated(slot).any():
         return rows.index[:0]
+    scored = rows[[*slot, "origin"]][rows["left_out"] == ""]
     shared = scored.groupby(["entity", "period", "origin"])["source"].transform("size")
     ranked = scored.assign(shared=shared).sort_values(["shared", "origin"])
     return ranked.index[ranked.duplicated(slot, keep="last")]

@@ -2,7 +2,8 @@
 
 import io
 import zipfile
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -20,6 +21,8 @@ from vintagecast.io.archive_file import write_archive
 from vintagecast.io.contents import Loaded, Reading
 from vintagecast.io.file import FRAME
 from vintagecast.io.frames import as_pandas, frame_sheet
+
+_ROWS_AT_ONCE = 100_000
 
 
 def data_table(archive: Archive) -> pd.DataFrame:
@@ -76,20 +79,31 @@ def _codes(history: History) -> np.ndarray:
     return codes[np.searchsorted(since, history.vintage, side="right")]
 
 
+@dataclass(frozen=True, eq=False)
+class Csv:
+    """A table's file in parts, so that a large one is never in memory whole.
+
+    It is UTF-8 at full precision. Text that would run as a formula gets an apostrophe first.
+    """
+
+    table: pd.DataFrame
+
+    def __iter__(self) -> Iterator[bytes]:
+        columns = [_csv_column(column) for _, column in self.table.items()]
+        names = _defused(pa.array([*map(str, self.table.columns)], pa.string())).to_pylist()
+        texts = [pc.unique(column) for column in columns if pa.types.is_large_string(column.type)]
+        special = any(pc.any(pc.match_substring_regex(t, '[",;\t\r\n]')).as_py() for t in texts)
+        yield pd.DataFrame(columns=names).to_csv(index=False, lineterminator="\n").encode()
+        style = "needed" if special else "none"
+        options = pyarrow.csv.WriteOptions(include_header=False, quoting_style=style)
+        for rows in pa.Table.from_arrays(columns, names).to_batches(_ROWS_AT_ONCE):
+            content = io.BytesIO()
+            pyarrow.csv.write_csv(rows, content, options)
+            yield content.getvalue()
+
+
 def csv_bytes(table: pd.DataFrame) -> bytes:
-    """UTF-8 at full precision. Text that would run as a formula gets an apostrophe first."""
-    columns = [_csv_column(column) for _, column in table.items()]
-    names = _defused(pa.array([str(name) for name in table.columns], pa.string())).to_pylist()
-    texts = [pc.unique(column) for column in columns if pa.types.is_large_string(column.type)]
-    special = any(pc.any(pc.match_substring_regex(text, '[",;\t\r\n]')).as_py() for text in texts)
-    content = io.BytesIO(
-        pd.DataFrame(columns=names).to_csv(index=False, lineterminator="\n").encode()
-    )
-    content.seek(0, io.SEEK_END)
-    style = "needed" if special else "none"
-    options = pyarrow.csv.WriteOptions(include_header=False, quoting_style=style)
-    pyarrow.csv.write_csv(pa.Table.from_arrays(columns, names), content, options)
-    return content.getvalue()
+    return b"".join(Csv(table))
 
 
 def _csv_column(column: pd.Series) -> Any:

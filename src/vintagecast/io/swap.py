@@ -13,7 +13,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from vintagecast.atomic import remove_if_empty, taking_turns, write_through, writing
+from vintagecast.atomic import Content, remove_if_empty, taking_turns, write_through, writing
 
 #: Lists the files that a run wrote, with their digests. Nothing else is ever replaced.
 MANIFEST = ".vintagecast.json"
@@ -60,21 +60,22 @@ def is_interrupted(folder: Path) -> bool:
 
 
 def swap(
-    folder: Path, old: Collection[str], new: Mapping[str, bytes], staying: Collection[str] = ()
+    folder: Path, old: Collection[str], new: Mapping[str, Content], staying: Collection[str] = ()
 ) -> None:
     """Put `new` in place of `old`, while `holding` the folder. `staying` are in place already."""
     staging = folder / _STAGING
-    digests = [(name, hashlib.sha256(content).hexdigest()) for name, content in new.items()]
-    manifest = json.dumps({"format": FORMAT_VERSION, "files": digests}).encode()
-    staged = {**new, MANIFEST: manifest}
+    digests = []
     try:
-        for name, content in staged.items():
+        for name, content in new.items():
             with writing(folder / name):
-                write_through(staging / "new" / name, content)
+                digests.append((name, write_through(staging / "new" / name, content)))
+        manifest = json.dumps({"format": FORMAT_VERSION, "files": digests}).encode()
+        with writing(folder / MANIFEST):
+            write_through(staging / "new" / MANIFEST, manifest)
         for name in sorted(set(old) - set(staying)):
             with writing(folder / name):
                 _move(name, folder, staging / "old")
-        for name in (name for name in staged if name not in staying):
+        for name in (name for name in [*new, MANIFEST] if name not in staying):
             with writing(folder / name):
                 _move(name, staging / "new", folder)
     finally:
@@ -120,4 +121,7 @@ def _within(folder: Path, name: str) -> bool:
 
 def _has_digest(path: Path, digest: str) -> bool:
     with writing(path):
-        return path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == digest
+        if not path.is_file():
+            return False
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest() == digest

@@ -230,13 +230,13 @@ def _charted_rows(board: Scoreboard) -> pd.DataFrame:
 def _fitting_rows(board: Scoreboard) -> pd.DataFrame:
     """The forecasts to draw: of a large panel, the entities with the most."""
     table = board.pairs.table.assign(series=board.name)
-    rows = table[
-        table["source"].isin(_charted_sources(board)) & (table["left_out"] != LeftOut.SUPERSEDED)
-    ]
-    sizes = rows.groupby("entity")["actual"].agg(["count", "size"])
+    drawn = table["source"].isin(_charted_sources(board)) & (
+        table["left_out"] != LeftOut.SUPERSEDED
+    )
+    sizes = table[["entity", "actual"]][drawn].groupby("entity")["actual"].agg(["count", "size"])
     sizes = sizes.sort_values("count", ascending=False, kind="stable")
     fitting = max(int((sizes["size"].cumsum() <= _MOST_POINTS).sum()), 1)
-    rows = rows[rows["entity"].isin(sizes.index[: min(fitting, _MOST_ENTITIES)])]
+    rows = table[drawn & table["entity"].isin(sizes.index[: min(fitting, _MOST_ENTITIES)])]
     return rows.nlargest(_MOST_POINTS, "period").sort_index() if len(rows) > _MOST_POINTS else rows
 
 

@@ -7,8 +7,9 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
+from vintagecast.atomic import Content
 from vintagecast.errors import listing
-from vintagecast.io.export import csv_bytes
+from vintagecast.io.export import Csv
 from vintagecast.report.document import Report
 from vintagecast.report.figures import Figures, with_recessions
 from vintagecast.report.horizons import with_named_horizons
@@ -76,7 +77,7 @@ class Presentation:
 
         return notebook_html(self.report, self.result.tables)
 
-    def files(self) -> dict[str, bytes]:
+    def files(self) -> dict[str, Content]:
         from vintagecast.report.html import report_html
         from vintagecast.report.workbook import workbook_bytes
 
@@ -85,7 +86,7 @@ class Presentation:
         tables = {name: hide.in_table(table) for name, table in self.result.tables.items()}
         settings = {name: hide(text) for name, text in self._settings().items()}
         return {
-            **{f"{name}.csv": csv_bytes(table) for name, table in tables.items()},
+            **{f"{name}.csv": Csv(table) for name, table in tables.items()},
             "results.xlsx": workbook_bytes(
                 report, tables | self.result.other_sheets, self.result.csv_only
             ),

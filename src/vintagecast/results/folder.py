@@ -8,7 +8,7 @@ from contextlib import nullcontext
 from datetime import datetime
 from pathlib import Path
 
-from vintagecast.atomic import check_creatable, check_replaceable, identity, writing
+from vintagecast.atomic import Content, check_creatable, check_replaceable, identity, writing
 from vintagecast.errors import InputError, listing
 from vintagecast.io import swap
 from vintagecast.io.containers import files_in
@@ -77,7 +77,7 @@ def check_folder(out: Path, reading: InputFiles) -> None:
         _replaceable(folder, _USUAL_FILES)
 
 
-def write_folder(folder: Path, files: Mapping[str, bytes], reading: InputFiles) -> None:
+def write_folder(folder: Path, files: Mapping[str, Content], reading: InputFiles) -> None:
     with swap.holding(folder):
         swap.swap(folder, _replaceable(folder, files), files, reading.staying_in(folder))
 

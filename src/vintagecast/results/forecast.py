@@ -54,7 +54,7 @@ class TargetForecast:
     chosen: bool
     first_origin: int
     board: Scoreboard | None = None
-    #: The forecasts that the `board` scores.
+    #: The forecasts that the `board` scores, for the cache. A panel is not kept there.
     earlier: Forecasts | None = None
     record: TrackRecord | None = None
     unscored: str = ""

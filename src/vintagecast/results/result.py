@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Protocol
 
 import pandas as pd
 
+from vintagecast.atomic import Content
 from vintagecast.errors import InputError, naming_keywords
 from vintagecast.io import Fingerprint
 from vintagecast.results.folder import InputFiles, spare_folders, write_folder
@@ -36,7 +37,7 @@ class Presented(Protocol):
 
     def notebook_html(self) -> str: ...
 
-    def files(self) -> dict[str, bytes]: ...
+    def files(self) -> dict[str, Content]: ...
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

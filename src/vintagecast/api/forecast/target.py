@@ -27,7 +27,7 @@ from vintagecast.evaluation.settings import Scoring
 from vintagecast.models.adapters import named_models
 from vintagecast.models.base import Model, Request, Source
 from vintagecast.models.sources import linked
-from vintagecast.parallel import Workers
+from vintagecast.parallel import Workers, release_memory
 from vintagecast.results.forecast import TargetForecast, TrackRecord
 from vintagecast.results.study import Study
 
@@ -79,6 +79,8 @@ def forecast_target(work: Work, name: str) -> TargetForecast:
     since = _news_day(study, archive, days) if is_first else None
     today, earlier = _today_and_earlier(archive, plan, list(models), workers)
     modelling.require_forecasts(today, name)
+    if len(days) > 1:
+        release_memory()
     try:
         board, unscored = scored(archive, models, earlier, study.seed), ""
     except InputError as error:  # Levels across a rebase, say. The forecast itself stands.
@@ -96,7 +98,7 @@ def forecast_target(work: Work, name: str) -> TargetForecast:
         chosen=asked.questions[name].chosen,
         first_origin=min(int(one.table["origin"].to_numpy().min(initial=LATEST)) for one in made),
         board=board if is_first else None,
-        earlier=earlier if is_first and board else None,
+        earlier=earlier if is_first and board and len(days) == 1 else None,
         record=TrackRecord(board.forecasts, board.accuracy, board.tests)
         if board and not is_first
         else None,

@@ -44,7 +44,8 @@ def latest_seasons(series: Sequence[Series], are_changes: Bools) -> Floats:
     missed = np.nansum(np.abs(years[:, :, -_TRIAL_YEARS:] - usual[:, :, :-1]), axis=(2, 3))
     best = usual[np.arange(len(some)), missed.argmin(axis=1), -1]
     best = np.where(np.isnan(best), usual[:, 0, -1], best)
-    places = (np.arange(season) - [[series[one].end + 1] for one in some.tolist()]) % season
+    following = np.array([one.end + 1 for one in series])[some, None]
+    places = (np.arange(season) - following) % season
     best = np.take_along_axis(best - best.mean(axis=1, keepdims=True), places, axis=1)
     levels = np.cumsum(best, axis=1)
     patterns[some] = np.where(is_change, best, levels - levels.mean(axis=1, keepdims=True))

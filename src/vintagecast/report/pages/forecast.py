@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -32,6 +33,8 @@ from vintagecast.results.forecast import PREVIOUS, REPAIRED, ForecastResult
 _BANDS = (("q05", "q95"), ("q10", "q90"), ("q25", "q75"))
 _RANGE = {"value": "Forecast", "q10": "80% band from", "q90": "to"}
 _LARGEST_NEWS, _MOST_QUARTERS = 12, 13
+#: A page takes about 9 kB for each.
+_MOST_ENTITIES = 1_000
 _METHOD = (
     "The models were given only what counts as published on the day of the forecast. A band is "
     "the range that should hold that share of outcomes."
@@ -62,14 +65,12 @@ def page(result: ForecastResult) -> Report:
         stated["Track record"] = stated.pop("Target periods", "none yet")
     if result.kept_in:
         stated["Kept as"] = f"{result.kept_in.name}, in the folder of rounds"
-    sections = [
-        *_outlook(result, subjects),
-        *forecast_round.sections(result),
-        _news(result),
-        _members(result),
-        *records,
-        *explanation.sections(result),
-    ]
+    entities = _entities(result)
+    of_entities = partial(_of_entities, entities[:_MOST_ENTITIES])
+    own = [*_outlook(result, subjects), *forecast_round.sections(result), _news(result)]
+    own, explained = [*own, _members(result)], explanation.sections(result)
+    if len(entities) > _MOST_ENTITIES:
+        own, explained = [*map(of_entities, own)], [*map(of_entities, explained)]
     method = [
         _METHOD,
         *[_RECORD_METHOD] * bool(board),
@@ -78,7 +79,7 @@ def page(result: ForecastResult) -> Report:
     return Report(
         "Forecast round" if names[1:] else f"Forecast: {stated['Series']}",
         f"As of {day}. {information(result.timing)}",
-        sections,
+        [*own, *records, *explained],
         [*method, *forecast_round.method(result)],
         list(conclusions(result)),
         list(_notes(result)),
@@ -87,7 +88,30 @@ def page(result: ForecastResult) -> Report:
     )
 
 
+def _entities(result: ForecastResult) -> list[str]:
+    """Those that have a forecast."""
+    return list(dict.fromkeys(entity for _, entity in result.outlooks))
+
+
+def _of_entities(entities: list[str], section: Section) -> Section:
+    def cut(frame: pd.DataFrame) -> pd.DataFrame:
+        return frame[frame["entity"].isin([*entities, ""])] if "entity" in frame else frame
+
+    def shown(block: Block) -> Block:
+        if isinstance(block, Chart):
+            layers = [replace(one, frame=cut(one.frame)) for one in block.layers]
+            return replace(block, layers=layers)
+        return replace(block, frame=cut(block.frame)) if isinstance(block, Table) else block
+
+    return replace(section, blocks=list(map(shown, section.blocks)))
+
+
 def _notes(result: ForecastResult) -> Iterator[str]:
+    if (count := len(_entities(result))) > _MOST_ENTITIES:
+        yield (
+            f"The report shows the forecasts of the first {_MOST_ENTITIES:,} of {count:,} "
+            "entities. The track record and the CSV files cover them all."
+        )
     for name, one in result.each.items():
         of = f" for {name}" * (len(result.each) > 1)
         if one.unscored:
@@ -109,12 +133,12 @@ def _notes(result: ForecastResult) -> Iterator[str]:
 
 def _history(result: ForecastResult) -> pd.DataFrame:
     """The latest periods as now published."""
-    frames, held = [], set(result.forecasts["entity"])
-    for (name, entity), levels in result.published.items():
+    frames, held = [], set(_entities(result)[:_MOST_ENTITIES])
+    for (name, entity), levels in (one for one in result.published.items() if one[0][1] in held):
         series = levels.transformed(result.each[name].request.transform)
         series = series.since(series.end + 1 - PERIODS_SHOWN[series.frequency.per_year])
         rows = {"period": series.frequency.labels(series.periods), "value": series.values}
-        frames += [pd.DataFrame({"series": name, "entity": entity, **rows})] * (entity in held)
+        frames.append(pd.DataFrame({"series": name, "entity": entity, **rows}))
     return titled(pd.concat(frames, ignore_index=True), result)
 
 
