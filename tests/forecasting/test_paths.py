@@ -118,3 +118,16 @@ def test_a_scenarios_bands_are_the_baselines_less_what_it_settles():
     calibrated = ratio(12)
     np.testing.assert_allclose(calibrated, ratio(0), rtol=1e-3)
     assert calibrated.max() <= 1.001 and calibrated.min() < 1
+
+
+@pytest.mark.parametrize("count", [4, 5, 6, 8, 11, 12, 13, 14])
+@pytest.mark.parametrize("share", [0.5, 0.8])
+def test_two_breaks_do_not_set_the_bands_of_a_short_record(count, share):
+    errors = np.random.default_rng(0).normal(size=(200, 1, count))
+    widths = np.full((*errors.shape, 2), norm.ppf(0.5 + share / 2))
+    factors = [
+        scale_factors(np.where(np.arange(count) < 2, size, errors), widths, 0.05, share)
+        for size in (30, 300)
+    ]
+    np.testing.assert_array_equal(*factors)
+    assert np.median(factors) < 1.3

@@ -19,7 +19,7 @@ DEVIATES = np.array([NormalDist().inv_cdf(level) for level in LEVELS])
 _FEWEST_TO_SCALE, _LARGEST_FACTOR = 4, 1000
 #: Prior variances of a factor's log, for widths made for the source and for borrowed ones.
 _OWN_DOUBT, _BORROWED_DOUBT = 0.005, 0.05
-_STANDARD_ERRORS, _MOST_MEDIANS = 3, 5
+_STANDARD_ERRORS, _MOST_MEDIANS, _MOST_BREAKS = 3, 5, 2
 #: Where the target has a bad cell or a new unit, errors of so many widths are put down to it.
 _ACROSS_A_FAULT = 6
 
@@ -107,15 +107,20 @@ def scale_factors(errors: Floats, widths: Floats, doubt: float, share: float = 0
     """
     with np.errstate(divide="ignore", invalid="ignore"):
         sizes = np.abs(errors) / np.where(errors < 0, widths[..., 0], widths[..., 1])
-    sizes = sizes.clip(1 / _LARGEST_FACTOR, _LARGEST_FACTOR)
-    # In a short record one break would set the factor, so no error counts for far more than most.
-    usual = _conformal_quantiles(sizes, np.array([0.5]), _FEWEST_TO_SCALE)
-    short = (~np.isnan(sizes)).sum(axis=-1, keepdims=True) < FEWEST_ERRORS
-    sizes = np.where(short & (sizes > _MOST_MEDIANS * usual), _MOST_MEDIANS * usual, sizes)
-    found = np.log(_conformal_quantiles(sizes, np.array([share]), _FEWEST_TO_SCALE))[..., 0]
-    counts = np.maximum((~np.isnan(sizes)).sum(axis=-1) + 1 - _FEWEST_TO_SCALE, 1)
+    sizes = np.sort(sizes.clip(1 / _LARGEST_FACTOR, _LARGEST_FACTOR))
+    count = (~np.isnan(sizes)).sum(axis=-1)
+    # A break or two would set the factor of a short record, so none counts for far more than the
+    # other errors do. In a longer record, those others may themselves be large.
+    others = count - _MOST_BREAKS
+    limit = np.maximum(_MOST_MEDIANS * _ranked(sizes, (others - 1) / 2), 1)
+    limit = np.where(count < FEWEST_ERRORS, limit, np.maximum(limit, _ranked(sizes, others - 1)))
+    # The error of rank p (n + 1) exceeds a share p of exchangeable new ones.
+    rank = np.minimum(share * (count + 1), count) - 1
+    found = np.log(_ranked(np.minimum(sizes, limit[..., None]), rank))
+    counts = np.maximum(count + 1 - _FEWEST_TO_SCALE, 1)
     # Errors further ahead overlap, so one episode makes many large.
-    logs, noise = np.nan_to_num(found), np.arange(1, found.shape[-1] + 1) ** 1.5 / counts
+    noise = np.arange(1, found.shape[-1] + 1) ** 1.5 / counts
+    logs = np.where(count < _FEWEST_TO_SCALE, 0, found)
     prior = doubt + np.maximum(logs**2 - _STANDARD_ERRORS**2 * noise, 0)
     return np.exp(logs * prior / (prior + noise))
 
@@ -163,11 +168,9 @@ def normal_quantiles(mean: Floats, spread: Floats) -> Floats:
     return mean[:, None] + np.outer(spread, DEVIATES)
 
 
-def _conformal_quantiles(errors: Floats, shares: Floats, fewest: int) -> Floats:
-    """The error of rank p (n + 1) exceeds a share p of exchangeable new ones."""
-    ordered = np.sort(errors, axis=-1)
-    count = (~np.isnan(errors)).sum(axis=-1, keepdims=True)
-    rank = np.clip(shares * (count + 1) - 1, 0, np.maximum(count - 1, 0))
-    below = np.take_along_axis(ordered, np.floor(rank).astype(int), axis=-1)
-    above = np.take_along_axis(ordered, np.ceil(rank).astype(int), axis=-1)
-    return np.where(count >= fewest, below + (above - below) * (rank % 1), np.nan)
+def _ranked(ordered: Floats, ranks: Floats) -> Floats:
+    """Each row's value at its rank, which counts from zero and may lie between two."""
+    ranks = np.maximum(ranks, 0)
+    places = np.stack([np.floor(ranks), np.ceil(ranks)], axis=-1).astype(int)
+    below, above = np.moveaxis(np.take_along_axis(ordered, places, axis=-1), -1, 0)
+    return below + (above - below) * (ranks % 1)
