@@ -207,3 +207,12 @@ def test_audit_reads_the_rounds_and_a_long_record_is_repaired(record):
     assert (audited.forecaster, audited.record.series) == ("judged", "gdp")
     judged, repaired = (values(last, one, "rate").item() for one in ("judged", "repaired"))
     assert -1.3 < repaired - judged < -0.3
+
+
+def test_an_unstated_unit_comes_from_the_round_before_and_never_from_a_later_one(tmp_path):
+    run(tmp_path, 116, transform={"gdp": "yoy"})
+    run(tmp_path, 120, transform={"gdp": "diff"})
+    between = run(tmp_path, 118, transform=())
+    assert between.each["gdp"].request.transform == "yoy"
+    assert run(tmp_path, 118, transform=()).kept_in == between.kept_in
+    assert run(tmp_path, 120, transform=()).each["gdp"].request.transform == "diff"

@@ -352,3 +352,14 @@ def test_a_predictor_named_like_part_of_an_identity_keeps_its_running_reading():
     survey = pd.DataFrame({"period": ["2024Q4", "2025Q1"], "p": [50.0, 52.0]})
     options = QUICK | SUM | {"steps": 1}
     assert vintagecast.forecast(ACCOUNTS, survey, **options).timing.projected == {}
+
+
+@pytest.mark.parametrize(("start", "year"), [((), "2025"), ("april", "2025/26")])
+def test_a_scenarios_differences_are_for_the_years_of_the_summary(start, year):
+    path = pd.DataFrame({"scenario": "high", "period": ["2025Q2", "2026Q1"], "rate": 8.0})
+    result = summed(scenario=path, steps=5, fiscal_year_start=start)
+    summary = result.summary.set_index(["source", "series", "period"])["value"]
+    row = result.differences.set_index(["series", "period"]).loc["rate", year]
+    assert row["baseline"] == pytest.approx(summary["network", "rate", year])
+    assert row["value"] == pytest.approx(summary["high", "rate", year])
+    assert set(result.differences["frequency"]) == set(result.summary["frequency"])

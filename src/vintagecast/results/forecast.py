@@ -69,7 +69,7 @@ class TargetForecast:
 
 @dataclass(frozen=True, eq=False)
 class Scenario:
-    """The values `assumed`, and their `differences` from the source that it is set `against`.
+    """The values `assumed`, and their `differences` from the round's own forecast.
 
     The model that it was `carried_by` answered it, or else the round's spillovers. Those may be
     driven by the shocks of the `shocked` series alone, in a recursive `order`.
@@ -82,7 +82,6 @@ class Scenario:
     assumed: pd.DataFrame
     differences: pd.DataFrame
     impulse_responses: pd.DataFrame | None
-    against: str = ""
     is_baseline: bool = False
 
 

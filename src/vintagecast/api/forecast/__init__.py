@@ -18,8 +18,7 @@ from vintagecast.api.forecast.stored import each_target
 from vintagecast.api.forecast.target import Work
 from vintagecast.api.inputs import Loader
 from vintagecast.atomic import check_creatable
-from vintagecast.data.calendar import Calendar, iso
-from vintagecast.data.fiscal_years import FiscalStarts
+from vintagecast.data.calendar import iso
 from vintagecast.data.forecasts import JUDGED, Forecasts
 from vintagecast.data.irregularities import mended
 from vintagecast.data.names import match_name
@@ -95,7 +94,7 @@ def run(study: Study) -> ForecastResult:
         model=model,
         desk=desk,
         constraints=asked.constraints,
-        years=Calendar.ANNUAL.starting_in(FiscalStarts.parse(study.fiscal_year_start).rest or 1),
+        years=asked.years,
         judgement=judgement,
         scenarios=accounts,
     )
@@ -224,22 +223,22 @@ def _with_assumptions(
         for source in able or [model]:
             after, account, _ = under(work, scenario, None, outlooks[source, entity], source)
             made[source + _CONDITIONAL, entity] = after
-            accounts.append(replace(account, name=source + _CONDITIONAL, against=source))
+            accounts.append(replace(account, name=source + _CONDITIONAL))
         return made, accounts, None
     _require_new([one.name for one in scenarios], outlooks | {(JUDGED, ""): before}, "--scenario")
-    baseline, against = next((one for one in scenarios if one.is_baseline), None), model
+    baseline = next((one for one in scenarios if one.is_baseline), None)
     held: list[Assumption] = []
     if baseline:
         before, account, held = under(work, baseline, None, before, model)
-        made[baseline.name, entity], against = before, baseline.name
-        accounts.append(replace(account, against=model, is_baseline=True))
+        made[baseline.name, entity] = before
+        accounts.append(replace(account, is_baseline=True))
     if rows:
         _require_new([JUDGED], outlooks, "--judgement")
         before, table = judged(rows, before, held, work.asked.constraints)
-        made, against = {(JUDGED, entity): before} | made, JUDGED
+        made = {(JUDGED, entity): before} | made
     for scenario in (one for one in scenarios if one is not baseline):
         made[scenario.name, entity], account, _ = under(work, scenario, baseline, before, model)
-        accounts.append(replace(account, against=against))
+        accounts.append(account)
     return made, accounts, table
 
 

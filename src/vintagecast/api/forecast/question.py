@@ -14,6 +14,7 @@ from vintagecast.data.archive import Archive
 from vintagecast.data.availability import replayed, with_one_edge
 from vintagecast.data.backfill import Backfill
 from vintagecast.data.calendar import Calendar, iso
+from vintagecast.data.fiscal_years import FiscalStarts
 from vintagecast.data.forecasts import JUDGED, Forecasts
 from vintagecast.data.names import find_name, match_name
 from vintagecast.engine import origins as choose
@@ -49,6 +50,8 @@ class Round:
     compare: Forecasts
     backfill: Backfill | None
     kept: rounds.KeptRound | None
+    #: Those by which every table of the round counts.
+    years: Calendar
 
     @property
     def day(self) -> int:
@@ -74,18 +77,22 @@ class Round:
             archive, everything = loader.known_by(archive, as_of), everything.known_by(as_of)
         against, compare = (_others(study, loader, names, one) for one in ("against", "compare"))
         compare = _apart_from(against, compare)
-        units = _kept_units(study) | _by_series(study.transform, names, "--transform")
+        rivals = {name: on_calendar(against, archive, name, longer=False) for name in names}
+        units = _kept_units(study, archive, rivals, kept) | _by_series(
+            study.transform, names, "--transform"
+        )
         questions = {
             name: modelling.Question.asked(
                 study,
                 (archive, everything),
                 name,
                 _UNITS.normalise(units.get(name)),
-                on_calendar(against, archive, name, longer=False) or None,
+                rivals[name] or None,
             )
             for name in names
         }
-        days = dict.fromkeys(archive.panel(names[0]), kept.day) if kept else _days(study, questions)
+        aligned = {name: choose.of_rival(one.rivals) for name, one in questions.items()}
+        days = _days(study, archive, aligned, kept)
         _require_one_entity(study, days)
         backfill = kept.about.backfill if kept else None
         if not kept:
@@ -99,7 +106,9 @@ class Round:
         against, compare = (
             one.where(one.table["origin"] <= max(days.values())) for one in (against, compare)
         )
-        return cls(archive, questions, steps, days, constraints, against, compare, backfill, kept)
+        years = Calendar.ANNUAL.starting_in(FiscalStarts.parse(study.fiscal_year_start).rest or 1)
+        others = against, compare
+        return cls(archive, questions, steps, days, constraints, *others, backfill, kept, years)
 
 
 def made_by(forecasts: Forecasts, days: Mapping[str, int]) -> Forecasts:
@@ -170,9 +179,22 @@ def _by_series(texts: Sequence[str], names: Sequence[str], flag: str) -> dict[st
     return {name: given.get(name, given.get("", "")) for name in names if {name, ""} & set(given)}
 
 
-def _kept_units(study: Study) -> dict[str, str]:
-    """A target whose unit is not stated keeps that of the latest round, so that they compare."""
-    kept = [one for folder in study.rounds for one in rounds.editions(folder)][-1:]
+def _kept_units(
+    study: Study, archive: Archive, rivals: Mapping[str, Forecasts], own: rounds.KeptRound | None
+) -> dict[str, str]:
+    """A target whose unit is not stated keeps that of the latest round up to this one's day.
+
+    Aligning rivals needs the unit. But rounds are of one entity, so all their days are its own.
+    """
+    if not study.rounds:
+        return {}
+    given = {
+        name: dict.fromkeys(archive.panel(name), one.table["origin"].to_numpy())
+        for name, one in rivals.items()
+    }
+    day = max(_days(study, archive, given, own).values())
+    every = (one for folder in study.rounds for one in rounds.editions(folder))
+    kept = [one for one in every if one.day <= day][-1:]
     return {name: unit for one in kept for name, unit in one.forecasts[["series", "unit"]].values}
 
 
@@ -227,14 +249,19 @@ def _require_published(archive: Archive, names: Sequence[str], day: int, typed: 
             )
 
 
-def _days(study: Study, questions: Mapping[str, modelling.Question]) -> dict[str, int]:
-    """The day of each entity's forecast."""
+def _days(
+    study: Study,
+    archive: Archive,
+    rivals: Mapping[str, choose.Origins],
+    kept: rounds.KeptRound | None,
+) -> dict[str, int]:
+    """The day of each entity's forecast, given the days of each target's `rivals`."""
+    if kept:
+        return dict.fromkeys(archive.panel(next(iter(rivals))), kept.day)
     as_of, saved = day_typed(study.as_of, "--as-of"), day_typed(study.vintage, "--vintage")
     days: dict[str, int] = {}
-    for name, one in questions.items():
-        for entity, day in choose.today(
-            one.archive, name, saved, choose.of_rival(one.rivals)
-        ).items():
+    for name, origins in rivals.items():
+        for entity, day in choose.today(archive, name, saved, origins).items():
             days[entity] = max(day, days.get(entity, day)) if as_of is None else as_of
     return days
 

@@ -118,7 +118,7 @@ def under(
         shocked=scenario.shocked,
         order=ranked if scenario.shocked else (),
         assumed=assumed.rename(columns={"model": "baseline"}),
-        differences=pd.DataFrame(_differences(before, after)),
+        differences=pd.DataFrame(_differences(before, after, work.asked.years)),
         impulse_responses=responses,
     )
     return after, account, on_targets
@@ -222,11 +222,11 @@ def _assumptions(scenario: Assumed, name: str, given: Series, wider: Outlook) ->
     ]
 
 
-def _differences(before: Outlook, after: Outlook) -> Iterator[dict[str, object]]:
+def _differences(before: Outlook, after: Outlook, years: Calendar) -> Iterator[dict[str, object]]:
     both = np.vstack([before.centre, after.centre])
     for name, target in before.targets.each.items():
         own = target.levels.frequency
-        for calendar in dict.fromkeys([own, calendars_of(target, Calendar.ANNUAL)[0]]):
+        for calendar in dict.fromkeys([own, calendars_of(target, years)[0]]):
             span, unit = Span.of(target, calendar), unit_on(target, calendar)
             figures = target.figures(both[:, before.targets.cells[name]], *span, unit)
             for period, (base, value) in zip(span.periods[1:], figures.T[1:], strict=True):
