@@ -1,6 +1,7 @@
 """When values without vintages count as known."""
 
 import os
+import re
 from datetime import date, datetime
 from typing import ClassVar
 
@@ -175,3 +176,20 @@ def test_a_table_is_whole_on_its_day_and_each_value_comes_after_the_one_before(e
         frequency: Calendar = history.info.frequency
         assert history.vintage[-1] <= saved and (np.diff(history.vintage) > 0).all()
         assert (history.vintage > frequency.last_day(history.period)).all()
+
+
+def test_notes_name_the_country_unless_they_are_true_of_all():
+    months = pd.period_range("2020-01", periods=48, freq="M").astype(str)
+    table = pd.concat(
+        pd.DataFrame({"entity": one, "period": months, "x": np.arange(48.0), "y": 2.0, "z": 3.0})
+        for one in ("DEU", "FRA")
+    )
+    table.loc[(table["entity"] == "FRA") & (table["period"] > "2023-09"), "x"] = np.nan
+    table.loc[table["period"] > "2023-10", "z"] = np.nan
+    options = {"target": "y", "models": ["mean"], "record": 0, "jobs": 1}
+    notes = " ".join(vintagecast.forecast(table, vintage="2024-01-20", **options).notes)
+    assert re.search(r"after each period: z \(\d+ days\), x FRA \(\d+ days\)\.", notes)
+    table = table[(table["entity"] == "DEU") | (table["period"] < "2023-12")]
+    options["vintage"] = "2023-12-20"
+    assert vintagecast.forecast(table, **options).timing.projected == {"y DEU": "2023-12"}
+    assert vintagecast.forecast(table, entity="FRA", **options).timing.projected == {}

@@ -11,7 +11,7 @@ from typing import Any, Literal
 from vintagecast import io as sources
 from vintagecast.api.reading import ReadingOptions
 from vintagecast.data.archive import Archive
-from vintagecast.data.availability import Availability, Timing, hidden_on
+from vintagecast.data.availability import Availability, Timing, by_series, hidden_on
 from vintagecast.data.calendar import Calendar, StartNeeded, day_of, parse_period
 from vintagecast.data.fiscal_years import CalendarCheck, require_ended
 from vintagecast.data.snapshot import Series
@@ -114,9 +114,8 @@ class Loader:
         return archive.known_by(day)
 
     def timing(self, archive: Archive, first_origin: int | None = None) -> Timing:
-        projected = {
-            one.info.name: one.info.frequency.label(int(one.period[0])) for one in self.projections
-        }
+        first = {one.info: one.info.frequency.label(int(one.period[0])) for one in self.projections}
+        projected = by_series(first, archive)
         return replace(Timing.of(archive, first_origin), projected=projected, hidden=self._hidden)
 
     def forecasts(self, inputs: Any, series: Collection[str] | None = None) -> sources.Loaded:

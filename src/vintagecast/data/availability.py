@@ -8,6 +8,7 @@ lag. The same goes for the past of a first vintage.
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from vintagecast.data.archive import Archive
 from vintagecast.data.arrays import Bools, Ints
 from vintagecast.data.backfill import Backfill
 from vintagecast.data.calendar import EARLIEST, LATEST, Calendar
-from vintagecast.data.history import History
+from vintagecast.data.history import History, SeriesInfo
 from vintagecast.data.history import Lag as Lag
 from vintagecast.errors import InputError
 
@@ -32,6 +33,8 @@ _LATEST_MONTHS = 12
 _WEEK = 8
 _LONGEST_LAG = 36_500
 _MONTHLY = Calendar.MONTHLY
+
+Fact = TypeVar("Fact")
 
 
 @dataclass(frozen=True)
@@ -172,7 +175,7 @@ def hidden_on(archive: Archive, day: int) -> Iterator[tuple[str, str, int]]:
         frequency = history.info.frequency
         hidden = (history.vintage > day) & (frequency.last_day(history.period) < day)
         for row in np.flatnonzero(hidden)[:1]:
-            name = f"{history.info.name} {history.info.entity}".strip()
+            name = history.info.with_entity
             yield name, frequency.label(int(history.period[row])), int(history.vintage[row])
 
 
@@ -271,10 +274,11 @@ class Timing:
     @classmethod
     def of(cls, archive: Archive, first_origin: int | None = None) -> "Timing":
         """A replay counts only if it lasts beyond `first_origin`."""
-        lags: dict[Lag, dict[str, int]] = {}
+        late: dict[Lag, dict[SeriesInfo, int]] = defaultdict(dict)
         for history in archive:
             if history.true_from is None and history.lag not in (Lag.USUAL, Lag.STATED):
-                lags.setdefault(history.lag, {})[history.info.name] = _days_late(history)
+                late[history.lag][history.info] = _days_late(history)
+        lags = {ground: by_series(days, archive) for ground, days in late.items()}
         starts = [one.true_from for one in archive if one.true_from is not None]
         starts = [day for day in starts if first_origin is None or day > first_origin]
         undated = {one.info.name for one in archive if not one.real and one.true_from is None}
@@ -283,6 +287,21 @@ class Timing:
     @property
     def is_real(self) -> bool:
         return not self.undated and self.true_from is None
+
+
+def by_series(facts: Mapping[SeriesInfo, Fact], archive: Archive) -> dict[str, Fact]:
+    """Under each series' name, with the entity's unless the fact is true of all of them."""
+    entities = {"", *(one.info.entity for one in archive)}
+    own: dict[str, dict[SeriesInfo, Fact]] = defaultdict(dict)
+    for info in (one for one in facts if one.entity in entities):
+        own[info.name][info] = facts[info]
+    named: dict[str, Fact] = {}
+    for name, each in own.items():
+        alike = len(set(each.values())) == 1 and archive.panel(name).keys() <= {
+            i.entity for i in each
+        }
+        named |= {name if alike else info.with_entity: fact for info, fact in each.items()}
+    return named
 
 
 def _days_late(history: History) -> int:

@@ -46,6 +46,11 @@ class SeriesInfo:
     unit: str = ""
     codes: tuple[tuple[int, int], ...] = ()
 
+    @property
+    def with_entity(self) -> str:
+        """Its name in a message, such as `gdp FRA`."""
+        return f"{self.name} {self.entity}".strip()
+
 
 @dataclass(frozen=True, eq=False)
 class History:

@@ -292,7 +292,7 @@ def _refuse_rebased(history: History, origins: Ints, published: Ints) -> None:
     days = rebase_days(history) if history.real and len(history.vintages) > 1 else origins[:0]
     made, seen = (np.searchsorted(days, one, side="right") for one in (origins, published))
     if (crossed := made != seen).any():
-        subject = f"{history.info.name} {history.info.entity}".strip()
+        subject = history.info.with_entity
         raise InputError(
             f"{subject} was rebased on {iso(days[np.minimum(made, seen)[crossed].min()])}, between "
             "a forecast and its outturn, so errors in levels would measure the change of base. "

@@ -169,7 +169,7 @@ def joined(parts: list[Placed], carrying: Carrying) -> History:
         matrix[:, own], givers[own] = values, np.where(givers[own] < 0, number, givers[own])
     if not real:
         return History.without_vintages(info, periods, matrix[:, 0])
-    name = f"{info.name} {info.entity}".strip()
+    name = info.with_entity
     for column, giver in enumerate(givers.tolist()):
         place, history, carries = parts[giver]
         if column and carries:
@@ -195,7 +195,7 @@ def _agreed(
     differs = np.abs(one - other) > 1e-12 * np.abs(one)
     if differs.any():
         at = int(differs.argmax())
-        subject = f"{info.name} {info.entity}".strip()
+        subject = info.with_entity
         vintage = "" if day is None else f" in the vintage of {iso(day)}"
         raise InputError(
             f"'{subject}' for {info.frequency.label(periods[at])}{vintage} is "

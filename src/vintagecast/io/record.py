@@ -220,7 +220,7 @@ def _grown(
 
 
 def _extended(old: History, new: History, today: int, place: str, carrying: Carrying) -> History:
-    name = f"{old.info.name} {old.info.entity}".strip()
+    name = old.info.with_entity
     if old.info.frequency != new.info.frequency:
         raise InputError(
             f"{place} holds '{name}' as {old.info.frequency} data, not {new.info.frequency}. "

@@ -99,10 +99,11 @@ def timing_notes(timing: Timing) -> Iterator[str]:
             "known when the NBER announced it."
         )
     if labels := timing.lags.get(Lag.LABEL):
+        series = next((name for name in labels if name in timing.series), "SERIES")
         yield (
             f"The 0/1 values of {_named(labels)} have no announcement dates, so each counts as "
             "known two years after its period. If they are known sooner, give "
-            f"--lag {next(iter(labels))}=DAYS."
+            f"--lag {series}=DAYS."
         )
     if timing.hidden:
         hidden = (f"{name} for {period} (from {iso(day)})" for name, period, day in timing.hidden)
