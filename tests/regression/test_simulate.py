@@ -14,6 +14,7 @@ from vintagecast.data.calendar import Calendar
 from vintagecast.data.snapshot import Series, Snapshot
 from vintagecast.models import Regression, System
 from vintagecast.models.base import Request
+from vintagecast.models.regression.system_file import SystemFile
 from vintagecast.models.specs import files_of, parse_model
 
 ROOT = Path(__file__).parents[2]
@@ -298,3 +299,38 @@ def test_a_file_as_people_type_it_means_the_same(file, simulate, encoding):
 def test_bad_input_is_named_and_gives_no_number(simulate, text, options, message):
     with pytest.raises(InputError, match=message):
         simulate(text, **{"until": "2018Q4"} | options)
+
+
+def test_a_benchmarks_equations_are_found_and_watched_like_a_models(file, tmp_path):
+    DATA.to_csv(tmp_path / "data.csv", index=False)
+    file("cons = lag(cons) + 1")
+    (tmp_path / "study.toml").write_text(
+        'command = "backtest"\ndata = ["data.csv"]\ntarget = "cons"\ntransform = "diff"\n'
+        "start = '2019Q1'\nrecord = 0\nmodels = ['mean']\nbenchmark = 'system(\"model.txt\")'\n"
+    )
+    first = vintagecast.run(tmp_path / "study.toml", out=tmp_path / "out", jobs=1)
+    assert "model.txt" in [Path(one.name).name for one in first.inputs]
+    file("cons = lag(cons) + 2")
+    second = vintagecast.run(tmp_path / "out" / "study.toml", jobs=1)
+    assert_allclose(second.forecasts.query("source != 'mean'")["value"], 2)
+    assert "'model.txt' has changed" in second.conclusions[0]
+    spec = f'system("{(tmp_path / "model.txt").as_posix()}")'
+    theirs = first.forecasts.query("source == 'mean'").drop(columns="actual")
+    judged = vintagecast.evaluate(theirs, actuals=DATA, benchmark=spec, jobs=1)
+    assert 'system("model.txt")' in set(judged.forecasts["source"])
+    assert "model.txt" in [Path(one.name).name for one in judged.inputs]
+
+
+def test_a_benchmark_that_only_names_a_source_needs_no_file():
+    name = 'system("gone.txt")'
+    options = {"target": "cons", "transform": "diff", "start": "2018Q1", "record": 0, "jobs": 1}
+    result = vintagecast.backtest(
+        DATA, models={name: "mean", "ar": "ar"}, benchmark=name, **options
+    )
+    assert result.board.roles.benchmark == name
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_equations_are_read_in_the_encodings_of_tables(encoding, tmp_path):
+    (tmp_path / "model.txt").write_text("dépense = lag(dépense) + 1\n", encoding)
+    assert SystemFile.at(tmp_path / "model.txt").defined == ["dépense"]

@@ -23,7 +23,7 @@ from vintagecast.evaluation.pairing import pair
 from vintagecast.evaluation.scoreboard import score
 from vintagecast.models.adapters import named_models
 from vintagecast.models.base import Model
-from vintagecast.models.specs import is_spec
+from vintagecast.models.specs import is_spec, without_folders
 from vintagecast.results.backtest import BacktestResult
 from vintagecast.results.study import Study
 
@@ -78,7 +78,8 @@ def _added_benchmark(
 ) -> dict[str, Model]:
     """The model that `--benchmark` names, or beside the default model an autoregression."""
     wanted = study.benchmark or (None if study.models else modelling.DEFAULT_BENCHMARK)
-    if wanted and not match_name(wanted, [*models, *rival.sources]) and is_spec(wanted):
+    taken = [*models, *rival.sources]
+    if wanted and not match_name(without_folders(wanted), taken) and is_spec(wanted):
         return named_models([wanted])
     return {}
 

@@ -20,7 +20,7 @@ from vintagecast.models.bands import with_bands
 from vintagecast.models.base import Request
 from vintagecast.models.probability import BASE_RATE
 from vintagecast.models.sources import linked
-from vintagecast.models.specs import is_spec, parse_model
+from vintagecast.models.specs import is_spec, parse_model, without_folders
 from vintagecast.parallel import Workers
 from vintagecast.report.assumptions import fit_notes
 from vintagecast.results.evaluate import NoBenchmarks
@@ -74,7 +74,7 @@ def _wanted(pairs: Pairs, study: Study, series: int) -> tuple[list[str], list[No
         missing.append(NoBenchmarks.TOO_MUCH_WORK)
     names = named if study.benchmarks == "none" or missing else [*usual, *named]
     taken = list(pairs.table["source"].unique())
-    distinct = {name.casefold(): name for name in names if not match_name(name, taken)}
+    distinct = {n.casefold(): n for n in names if not match_name(without_folders(n), taken)}
     return list(distinct.values()), missing
 
 
@@ -89,7 +89,7 @@ def _walked(
     steps = int(targets["steps"].max()) + 1  # The data may lag a period behind the forecaster.
     days = choose.of_rival(Forecasts(targets))
     origins = choose.reaching(actuals, pairs.series, days, steps, Span())
-    models = {name: parse_model(name) for name in names}
+    models = {without_folders(name): parse_model(name) for name in names}
     if pairs.is_event:
         event = Event(pairs.series, pairs.frequency, pairs.unit == FALL)
         request = Request(pairs.series, event=event)

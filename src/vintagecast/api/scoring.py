@@ -13,6 +13,7 @@ from vintagecast.data.names import find_name, match_name, readable
 from vintagecast.data.outturns import Release
 from vintagecast.errors import InputError, listing
 from vintagecast.evaluation.settings import Scoring
+from vintagecast.models.specs import without_folders
 from vintagecast.results.study import Study
 
 
@@ -46,7 +47,7 @@ def scoring_of(
     return replace(
         scoring,
         by=study.by,
-        benchmark=study.benchmark,
+        benchmark=study.benchmark and without_folders(study.benchmark),
         nested=[*nested, *map(_nested_pair, study.nested)],
         subperiods=[parse_subperiod(text) for text in study.subperiod],
         method=study.method,

@@ -8,9 +8,9 @@ from pathlib import PurePosixPath
 
 import pandas as pd
 import pyarrow as pa
-from charset_normalizer import from_bytes
 
 from vintagecast.data.names import match_name
+from vintagecast.data.text import decoded
 from vintagecast.errors import InputError
 from vintagecast.io import limits
 from vintagecast.io.cells import Cells, Sheet, arrow_buffer
@@ -19,8 +19,6 @@ from vintagecast.io.delimited import delimited_sheet
 from vintagecast.io.frames import as_pandas, frame_sheet
 from vintagecast.io.workbooks import Workbook
 
-#: In order of preference: a short table has too few letters to tell UTF-8 from Windows text.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "utf_16_le"]
 _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _STATA = (b"<stata_dta>", *(bytes([v, order, 1, 0]) for v in range(110, 116) for order in (1, 2)))
 PARQUET = b"PAR1"
@@ -69,25 +67,23 @@ class File:
         head = self.content[: limits.LINE_BYTES + 1]
         if b"\n" not in head and b"\r" not in head:
             limits.check(len(head), limits.LINE_BYTES, "bytes in the first line", self.place)
-        return self._decoded().removeprefix("\ufeff")
+        return self._decoded()
 
     def _decoded(self) -> str:
         if encoding := self.reading.encoding:
             try:
-                return self.content.decode(encoding)
+                return self.content.decode(encoding).removeprefix("\ufeff")
             except (LookupError, ValueError) as error:
                 raise InputError(
                     f"{self.place}: it cannot be read with --encoding {encoding[:40]} ({error}). "
                     "Give another, such as utf-8, cp1250, cp1251, shift_jis or gb18030."
                 ) from None
-        plausible = from_bytes(self.content, cp_isolation=_ENCODINGS, threshold=1.5)
-        decoded = min(plausible, key=lambda one: _ENCODINGS.index(one.encoding), default=None)
-        if decoded is None:
+        if (text := decoded(self.content)) is None:
             raise NoTable(
                 f"{self.place}: this is not a workbook, Parquet or Stata data, nor text in UTF-8, "
                 "UTF-16 or Windows-1252. Name its encoding, like --encoding shift_jis."
             )
-        return str(decoded)
+        return text
 
     @cached_property
     def sheets(self) -> list[str]:

@@ -5,7 +5,6 @@ import inspect
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
@@ -20,7 +19,7 @@ from vintagecast.models.design.event_sample import EventSample, Probabilities
 from vintagecast.models.design.matrix import Layout
 from vintagecast.models.probability import EventModel
 from vintagecast.models.settings import Lags
-from vintagecast.models.specs import files_of, parse_model, with_files
+from vintagecast.models.specs import parse_model, without_folders
 
 _WANTED = (
     "Give a spec such as 'ar(2)', an object with fit(X, y) and predict(X), "
@@ -158,16 +157,10 @@ def spec_of(model: Any) -> str | None:
 
 def _name_of(model: Any) -> str:
     if isinstance(model, str):
-        return _without_folders(model.strip())
+        return without_folders(model.strip())
     named = model.estimator if isinstance(model, Regressor | Classifier) else model
     own_name = getattr(named, "name", None) or getattr(named, "__name__", type(named).__name__)
-    return _without_folders(spec_of(model) or str(own_name))
-
-
-def _without_folders(spec: str) -> str:
-    """A source's name goes into reports, which hold no path of this machine."""
-    is_local = any(Path(file).expanduser().is_absolute() for file in files_of(spec))
-    return with_files(spec, lambda file: Path(file).name) if is_local else spec
+    return without_folders(spec_of(model) or str(own_name))
 
 
 def _as_model(model: Any, probabilities: bool) -> Model:

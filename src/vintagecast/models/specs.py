@@ -4,6 +4,7 @@ import ast
 import json
 import re
 from collections.abc import Callable
+from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
@@ -60,6 +61,12 @@ def with_files(spec: str, moved: Callable[[str], str]) -> str:
         return found[1] + json.dumps(moved(_file(found)), ensure_ascii=False)
 
     return _FILE.sub(written, spec)
+
+
+def without_folders(spec: str) -> str:
+    """A source's name goes into reports, which hold no path of this machine."""
+    is_local = any(Path(file).expanduser().is_absolute() for file in files_of(spec))
+    return with_files(spec, lambda file: Path(file).name) if is_local else spec
 
 
 def _file(found: re.Match[str]) -> str:

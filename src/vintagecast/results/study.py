@@ -196,12 +196,17 @@ class Study:
         yield from map(Path, self.model_files())
 
     def model_files(self) -> list[str]:
-        """The files that its models read, as their specs give them."""
-        if not (models := self.values.get("models")):
+        """The files that its models and its benchmark read, as their specs give them."""
+        models, benchmark = self.values.get("models") or (), self.values.get("benchmark") or ""
+        if not (models or benchmark):
             return []
         from vintagecast.models.adapters import spec_of
         from vintagecast.models.specs import files_of
 
         given = (one[1] if isinstance(one, tuple) else one for one in models)
         specs = (one if isinstance(one, str) else spec_of(one) or "" for one in given)
-        return list(dict.fromkeys(file for spec in specs for file in files_of(spec)))
+        files = [file for spec in specs for file in files_of(spec)]
+        if not any(isinstance(one, tuple) and one[0] == benchmark for one in models):
+            # It may only be the name of a source in a table, whose file is long gone.
+            files += [one for one in files_of(benchmark) if Path(one).expanduser().is_file()]
+        return list(dict.fromkeys(files))

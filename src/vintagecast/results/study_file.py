@@ -182,6 +182,8 @@ def open_saved(
             name: _opened(value, options[name], data or base, path.parent)
             for name, value in document.items()
         }
+        if command == "backtest" and "benchmark" in values:
+            values["benchmark"] = _opened_benchmark(values, data or base)
         study = Study.of(command, options_of(command), values)
         stored = {one.name: Path(one) for one in stored_inputs(study)}
         fingerprints = {
@@ -215,6 +217,14 @@ def _opened_input(item: Any, option: Option, base: Path, beside: Path) -> Any:
     if not isinstance(item, str):
         raise InputError(f"{option.name} must hold paths in quotes, not {item!r}.")
     return base / Path(item).expanduser() if option.is_path(item) else item
+
+
+def _opened_benchmark(values: Mapping[str, Any], base: Path) -> Any:
+    """Unless it names one of the models, it is a model too, and its file is found likewise."""
+    benchmark = values["benchmark"]
+    named = [one[0] for one in values.get("models", ()) if isinstance(one, tuple)]
+    opened = _opened_model(benchmark, base) if isinstance(benchmark, str) else None
+    return opened[1] if isinstance(opened, tuple) and opened[0] not in named else benchmark
 
 
 def _opened_model(item: Any, base: Path) -> Any:

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from charset_normalizer import from_bytes
 
 from vintagecast.data.calendar import Calendar
 from vintagecast.data.names import find_name, match_name
 from vintagecast.data.snapshot import Series
+from vintagecast.data.text import decoded
 from vintagecast.errors import FitError, InputError, listing
 from vintagecast.models.regression.estimation import (
     Equation,
@@ -39,8 +39,6 @@ MOST_EQUATIONS = 3_000
 MOST_OPERATIONS = 500_000
 MOST_COEFFICIENTS = 3_000
 _FEWEST_RESIDUALS = 4
-#: In order of preference.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _BEFORE_COMMENT = re.compile(r"""(?:`[^`]*`|"[^"]*"|'[^']*'|[^#])*""")
 _QUOTED = re.compile(r"""`[^`]*`|"[^"]*"|'[^']*'""")
 _RELATION = re.compile(r"~|(?<![<>=!])=(?!=)")
@@ -70,11 +68,9 @@ class SystemFile:
             raise InputError(f"{str(path)[:300]}: there is no such file. Check the path.")
         if path.stat().st_size > MOST_BYTES:
             raise InputError(f"{path.name}: a file of equations may hold 2 MB at most.")
-        plausible = from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=1.5)
-        text = min(plausible, key=lambda one: _ENCODINGS.index(one.encoding), default=None)
-        if text is None or "\0" in str(text):
+        if (text := decoded(path.read_bytes())) is None or "\0" in text:
             raise InputError(f"{path.name}: this is not plain text. Save the equations as UTF-8.")
-        file = cls(path.name, tuple(_lines(str(text).removeprefix("\ufeff"))))
+        file = cls(path.name, tuple(_lines(text)))
         if not 0 < (count := len(file.equations)) <= MOST_EQUATIONS:
             raise InputError(
                 f"{path.name} holds {count:,} equations, and must hold 1 to {MOST_EQUATIONS:,}. "
