@@ -35,7 +35,7 @@ def cases() -> Iterator[Case]:
             "statsforecast AutoETS, bands but no track record",
             self_timed([PEER_PYTHON, HERE / "peers/panel_ets.py", path, STEPS]),
         )
-        for count in (300, 1_000):
+        for count in (1_000, 10_000):
             panel(count).to_csv(path, index=False)
             options = ("--steps", STEPS, "--jobs", 1, "--out", f"{scratch}/{count}")
             yield Case(

@@ -1,6 +1,7 @@
 """The tables that a desk publishes, read from an outlook's paths."""
 
 from collections.abc import Iterator, Mapping
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -79,9 +80,10 @@ def _by_period(target: Target, made: Prediction, paths: Floats, years: Calendar)
     """The first period on each calendar is published."""
     for calendar in calendars_of(target, years):
         span, unit = Span.of(target, calendar), unit_on(target, calendar)
-        figures = target.figures(paths, *span, unit)
+        is_own = calendar is target.levels.frequency
+        figures = target.figures(paths[:1] if is_own else paths, *span, unit)
         table = np.column_stack([figures[0], bands_of(figures)])
-        if calendar is target.levels.frequency:
+        if is_own:
             table[1:, 0], table[1:, 1:] = made.values, made.quantiles
         table[0, 1:] = np.nan
         for period, numbers in zip(span.periods, map(_numbers, table), strict=True):
@@ -95,16 +97,17 @@ def _annual_growth(target: Target, paths: Floats) -> Iterator[Row]:
     own, years = target.levels.frequency, Calendar.ANNUAL
     if own.per_year == 1 or own.shift or unit_on(target, years) is not Transform.GROWTH:
         return
-    for year in Span.of(target, years).periods[1:]:
-        last = last_period_by(own, years, year)
-        measures = {
-            YEAR_ON_YEAR: target.figures(paths, years, year, year, Transform.GROWTH),
-            _LAST_ON_LAST[own.per_year]: target.figures(paths, own, last, last, Transform.YOY),
-        }
-        for measure, growth in measures.items():
-            if not np.isnan(growth[0, 0]):
-                numbers = _numbers(np.append(growth[0], bands_of(growth)))
-                yield {"year": str(year), "measure": measure, **numbers}
+    if not (span := Span.of(target, years).periods[1:]):
+        return
+    first, last = (last_period_by(own, years, year) for year in (span[0], span[-1]))
+    on_year = target.figures(paths, years, span[0], span[-1], Transform.GROWTH)
+    on_last = target.figures(paths, own, first, last, Transform.YOY)[:, :: own.per_year]
+    growth = np.stack([on_year, on_last], axis=2).reshape(len(paths), -1)
+    table = np.column_stack([growth[0], bands_of(growth)])
+    labels = product(span, (YEAR_ON_YEAR, _LAST_ON_LAST[own.per_year]))
+    for (year, measure), numbers in zip(labels, map(_numbers, table), strict=True):
+        if not np.isnan(numbers["value"]):
+            yield {"year": str(year), "measure": measure, **numbers}
 
 
 def base_effects(target: Target, centre: Floats) -> Iterator[Row]:

@@ -33,7 +33,7 @@ _ORIGINS_AT_ONCE, _FORECASTS_AT_ONCE = 128, 8192
 #: A panel is walked in groups of entities once it can fill so many, for workers to share.
 _FEWEST_GROUPS, _SMALLEST_GROUP, _LARGEST_GROUP = 64, 8, 64
 LISTS = ("failures", "explosive", "uncalibrated")
-#: Several models, and then their bands, see the same targets.
+#: Several models see the same targets.
 _remembered_series = lru_cache(maxsize=2048)(Archive.series_on)
 #: A round's targets are walked in turn, and see the same predictors.
 _SNAPSHOTS = WeakKeyDictionary[Archive, Memory[dict[str, Series]]]()
@@ -275,8 +275,8 @@ class _Stage:
             # A fit that serves the last origin must be asked for its details.
             explain = self.plan.explain and last == (day if batched else days[-1])
             request = seeded(schedule.request, source.name, entity, day, explain)
-            snapshot = Snapshot(day, entity, dict(series_on(archive, day, entity)), members)
-            cases.append(Case(snapshot, request, may_fit))
+            series = dict(series_on(archive, day, entity)) if model.reads_series else {}
+            cases.append(Case(Snapshot(day, entity, series, members), request, may_fit))
         return (answers_by_shortcut if by_shortcut else answers)(model, cases)
 
     def _tracks(self, source: Source, number: int, days: Ints) -> list[dict[str, Track]]:

@@ -22,6 +22,7 @@ _OWN_DOUBT, _BORROWED_DOUBT = 0.005, 0.05
 _STANDARD_ERRORS, _MOST_MEDIANS, _MOST_BREAKS = 3, 5, 2
 #: Where the target has a bad cell or a new unit, errors of so many widths are put down to it.
 _ACROSS_A_FAULT = 6
+_UNBOUNDED = np.array([-np.inf, np.inf])
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ class Bands(BatchModel):
 
     uses_predictors: ClassVar[bool] = False
     reads_widths: ClassVar[bool] = True
+    reads_series: ClassVar[bool] = False
 
     source: Source
     reference: Source | None
@@ -61,29 +63,25 @@ class Bands(BatchModel):
         narrow = scale_factors(errors, widths[..., 1:3], doubt, 0.5)
         factors = np.stack([wide, wide, narrow, narrow, narrow, wide, wide], axis=-1)
         ample = ((~np.isnan(errors)).sum(axis=-1) >= FEWEST_ERRORS).all(axis=1).tolist()
-        return [self._banded(*each) for each in zip(tracks, offsets, factors, ample, strict=True)]
+        made = [_with_bounds(row[0].latest, row[-1].latest) for row in tracks]
+        values = np.array([row[0].values for row in tracks])[..., None]
+        limits = (getattr(one, "bounds", None) for one in made)
+        bounds = np.array([_UNBOUNDED if one is None else one for one in limits])
+        quantiles = _scaled(values, offsets, factors, bounds.T[..., None, None])
+        return [
+            one if isinstance(one, Failure) else altered(one, quantiles=own, calibrated=enough)
+            for one, own, enough in zip(made, quantiles, ample, strict=True)
+        ]
 
-    def _banded(
-        self, tracks: Sequence[Track], offsets: Floats, factors: Floats, ample: bool
-    ) -> Prediction | Failure:
-        own, other = tracks[0].latest, tracks[-1].latest
-        if isinstance(own, Failure):
-            return own
-        prepared = other if own.bounds is None and isinstance(other, Prediction) else own
-        bounds = prepared.bounds
-        if (
-            bounds is not None
-            and prepared is not own
-            and np.any(own.values != own.values.clip(*bounds))
-        ):
-            bounds = None  # A textbook model's forecast stays as it came.
-        return altered(
-            own,
-            quantiles=_scaled(own.values[:, None], offsets, factors, bounds),
-            calibrated=ample,
-            bounds=bounds,
-            irregularities=prepared.irregularities,
-        )
+
+def _with_bounds(own: Prediction | Failure, other: Prediction | Failure) -> Prediction | Failure:
+    """A model that was not prepared takes its bounds and irregularities from the `other`."""
+    if isinstance(own, Failure) or isinstance(other, Failure) or own.bounds is not None:
+        return own
+    # A textbook model's forecast stays as it came.
+    inside = np.all(own.values == bounded(own.values, other.bounds))
+    bounds = other.bounds if inside else None
+    return altered(own, bounds=bounds, irregularities=other.irregularities)
 
 
 def with_bands(sources: Sequence[Source]) -> list[Source]:
@@ -129,13 +127,11 @@ def bounded(values: Floats, bounds: Floats | None) -> Floats:
     return values if bounds is None else values.clip(*bounds)
 
 
-def _scaled(values: Floats, offsets: Floats, factors: Floats, bounds: Floats | None) -> Floats:
+def _scaled(values: Floats, offsets: Floats, factors: Floats, bounds: Floats) -> Floats:
     """Towards a floor a band widens as it would in logs, so that it is not pushed onto it."""
-    quantiles = values + factors * offsets
-    if bounds is not None and bounds[0] > -np.inf:
-        room = values - bounds[0]
-        nearer = bounds[0] + room * (1 + offsets / room).clip(0) ** factors
-        quantiles = np.where(offsets < 0, np.fmax(quantiles, nearer), quantiles)
+    quantiles, floor = values + factors * offsets, bounds[0]
+    nearer = floor + (values - floor) * (1 + offsets / (values - floor)).clip(0) ** factors
+    quantiles = np.where((offsets < 0) & (floor > -np.inf), np.fmax(quantiles, nearer), quantiles)
     return bounded(np.sort(quantiles), bounds)
 
 

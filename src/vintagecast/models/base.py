@@ -81,6 +81,8 @@ class Model:
 
     #: False spares the engine from assembling the other series.
     uses_predictors: ClassVar[bool] = True
+    #: False spares it the target too, for a model that reads nothing but its members' tracks.
+    reads_series: ClassVar[bool] = True
     #: False where fitting is quicker than the cache, or `repr` does not identify the model.
     worth_caching: ClassVar[bool] = True
     #: What a spec calls this class. Its subclasses do not go by that name.

@@ -253,8 +253,8 @@ def require_unit(levels: Series | None, transform: Transform) -> None:
     """Refuse a rate or a log of a series that has lately been zero or negative again and again."""
     if levels is None or not (transform.is_rate or transform is Transform.LOG):
         return
-    undefined = levels.values[-12:] <= 0
-    if undefined[-1] or undefined.sum() > 2:
+    undefined = [one <= 0 for one in levels.values[-12:].tolist()]
+    if undefined[-1] or sum(undefined) > 2:
         raise FitError(
             f"{levels.name} has zero or negative values, so it has no {transform} value to "
             "forecast; use --transform level or diff"
