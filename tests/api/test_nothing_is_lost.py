@@ -26,6 +26,8 @@ SCORING = {"actuals": "table.csv", "target": "y", "benchmarks": "none"}
 @pytest.fixture(autouse=True)
 def desk(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    # It still counts as a step that can fail, but no test here cuts the power.
+    monkeypatch.setattr(os, "fsync", lambda _: None)
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(tmp_path / "home"))
     wide_table().to_csv("table.csv", index=False)
