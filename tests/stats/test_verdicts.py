@@ -172,6 +172,16 @@ def test_a_band_that_is_never_missed_in_a_short_sample_is_not_condemned():
     assert "too narrow" in stats.coverage(actual, np.full(200, -1), np.ones(200), 0.9).verdict
 
 
+def test_a_band_missed_ten_times_in_25_is_too_narrow_despite_overlap():
+    from scipy.stats import beta
+
+    missed = np.resize([0, 0, 2, 0, 2], 25)
+    band = missed, -np.ones(25), np.ones(25), 0.9
+    assert stats.coverage(*band, 3).finding is stats.Finding.BELOW
+    alone = stats.coverage(*band)  # Independent outturns get Jeffreys's interval.
+    assert (alone.low, alone.high) == pytest.approx(beta.ppf([0.025, 0.975], 15.5, 10.5))
+
+
 def test_the_confidence_set_keeps_equal_forecasts_in_a_short_overlapping_record():
     shocks = np.random.default_rng(0).normal(size=(300, 4, 44))
     errors = np.lib.stride_tricks.sliding_window_view(shocks, 5, axis=-1).sum(axis=-1)

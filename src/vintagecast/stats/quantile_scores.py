@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from vintagecast.errors import InputError
 from vintagecast.stats.arguments import Array, paired
 from vintagecast.stats.long_run_variance import Method, observe
-from vintagecast.stats.significance import TestResult, explained
+from vintagecast.stats.significance import LEVEL, Finding, TestResult, explained, with_interval
 
 #: Quantiles describe a distribution if there are so many, and they reach both quartiles.
 _FEWEST = 3
@@ -79,24 +79,35 @@ def coverage(
     periods: ArrayLike | None = None,
 ) -> TestResult:
     """Test that a band holds the `nominal` share of outturns. The estimate is the share held."""
+    from scipy.special import betainc, betaincinv, ndtri, stdtrit
+
     if not 0 < nominal < 1:
         raise InputError(f"nominal cannot be {nominal}. Give a share, such as 0.9.")
-    sample, (outturn, low, high) = observe(
+    sample, (outturn, floor, ceiling) = observe(
         actual, lower, upper, steps=steps, periods=periods, method=method
     )
-    inside = ((low <= outturn) & (outturn <= high)).astype(float)
+    inside = ((floor <= outturn) & (outturn <= ceiling)).astype(float)
     share = inside.mean() if sample.n else np.nan
     sample.require(share)
-    # With few misses the sample's own variance is far too small, so the binomial one is a floor.
-    observed = sample.variance_of_sum(inside) / sample.n**2
-    binomial = nominal * (1 - nominal) / sample.n
-    return sample.estimate(share, max(observed, binomial)).judge(
-        null=nominal,
-        within=(0, 1),
-        none=f"coverage not significantly different from {nominal:.0%}",
-        above=f"the {nominal:.0%} band is too wide",
-        below=f"the {nominal:.0%} band is too narrow",
-    )
+    # A few misses cannot show how they cluster, so they are taken to do so at least as a random
+    # walk's would. The count is cut further for the uncertainty of its own variance.
+    count = sample.n * 2 / (sample.overlap + 1 / sample.overlap)
+    if 0 < share < 1 and (variance := sample.variance_of_sum(inside) / sample.n**2) > 0:
+        doubt = (ndtri(LEVEL / 2) / stdtrit(sample.dof, LEVEL / 2)) ** 2
+        count = min(count, doubt * share * (1 - share) / variance)
+    held, missed = count * share + 0.5, count * (1 - share) + 0.5
+    tail = float(betainc(held, missed, nominal))
+    low, high = map(float, betaincinv(held, missed, [LEVEL / 2, 1 - LEVEL / 2]))
+    low, high = min(low, share), max(high, share)
+    p_value = 2 * min(tail if share > nominal else 1 - tail, 0.5)
+    statistic = float((share - nominal) * sqrt(count / (nominal * (1 - nominal))))
+    finding = Finding.of(p_value, statistic)
+    words = f"coverage not significantly different from {nominal:.0%}"
+    if finding.is_significant:
+        words = f"the {nominal:.0%} band is too {'wide' if share > nominal else 'narrow'}"
+    how = f"binomial, {count:.1f} effective outturns"
+    figures = float(share), statistic, p_value, low, high
+    return TestResult(sample.n, how, with_interval(words, low, high), *figures, finding=finding)
 
 
 def _checked(actual: ArrayLike, quantiles: ArrayLike, levels: ArrayLike) -> list[Array]:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import wraps
-from math import inf, isnan, nan
+from math import isnan, nan
 from typing import ClassVar, NamedTuple, ParamSpec
 
 import numpy as np
@@ -95,7 +95,6 @@ class Estimate(NamedTuple):
         above: str,
         below: str | None = None,
         null: float = 0,
-        within: tuple[float, float] = (-inf, inf),
     ) -> TestResult:
         """Test that the value is `null`; against larger values alone if there is no `below`."""
         from scipy.special import stdtr
@@ -103,7 +102,7 @@ class Estimate(NamedTuple):
         statistic = float((self.value - null) / self.error)
         tail = stdtr(self.dof, -statistic if below is None else -abs(statistic))
         p_value = float(tail if below is None else 2 * tail)
-        low, high = (min(max(end, within[0]), within[1]) for end in self.interval())
+        low, high = self.interval()
         finding = Finding.of(p_value, statistic)
         words = {Finding.ABOVE: above, Finding.BELOW: below}.get(finding) or none
         verdict = with_interval(words, low, high)
