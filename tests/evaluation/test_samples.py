@@ -109,7 +109,7 @@ def test_periods_that_decide_the_ranking_are_named_and_left_out():
     steady.loc[steady["period"] == "2005Q2", "value"] += 30
     result = judged(steady, lucky)
     assert result.conclusions[0].startswith("lucky had the smallest")
-    assert said(result, "2005Q2 alone makes up 99%") and said(result, "The leader then changes")
+    assert said(result, "2005Q2 alone makes up 99%") and said(result, "The lead then passes to")
     assert row(result.accuracy, source="steady", sample="without 2005Q2").rmse < 0.4
 
 
@@ -244,3 +244,13 @@ def test_the_report_rounds_an_estimate_and_its_interval_alike():
     (section,) = (one for one in report.sections if one.title == "Bias and efficiency")
     decimals = section.blocks[0].decimals
     assert decimals["size"] == decimals["low"] == decimals["high"]
+
+
+def test_no_difference_is_not_claimed_on_the_strength_of_one_shared_disaster():
+    pair = forecasts("a", 0.3), forecasts("b", 0.4)
+    for one in pair:
+        one.loc[one["period"] == "2005Q2", "value"] = 80
+    verdicts = rows(
+        judged(*pair, benchmark="b").verdicts, question="accuracy", source="a", rival="b"
+    )
+    assert set(verdicts["evidence"]) <= {"inconclusive", "significant"} and len(verdicts)

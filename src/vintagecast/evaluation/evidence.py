@@ -226,7 +226,10 @@ def _adjust(claims: list[Claim], roles: Roles) -> None:
 
 
 def _link(claims: list[Claim], calm: str | None) -> None:
-    """Give each claim on all periods its counterparts in the other samples."""
+    """Give each claim on all periods its counterparts in the other samples.
+
+    Extreme periods make any other difference look small, so "no difference" must hold without them.
+    """
     wholes: dict[tuple[object, ...], Claim] = {}
     for one in claims:
         key = one.question, one.source, one.rival, one.group, one.round, one.lead
@@ -235,5 +238,7 @@ def _link(claims: list[Claim], calm: str | None) -> None:
         elif whole := wholes.get(key):
             if one.sample in (calm, f"{OWN}, {calm}"):
                 whole.calm = one
+                if whole.evidence is Evidence.NO_DIFFERENCE and one.evidence is not whole.evidence:
+                    whole.evidence = Evidence.INCONCLUSIVE
             else:
                 whole.subperiods.append(one)

@@ -84,9 +84,12 @@ def without_dominant(board: Scoreboard) -> Iterator[str]:
         first = calm[quoted.round, quoted.lead]
         score = f"{score_name(board)} {ahead(board, first)}"
         sentences.append(f"Without {them}, the {score} {_scores(board, first)}.")
-        changed = [a for a, b in pairs if a.winner and b.winner and a.winner != b.winner]
-        if changed:
-            sentences.append(f"The leader then changes {at(board, changed)}.")
+        leaders = defaultdict(list)
+        for whole, part in pairs:
+            if whole.winner and part.winner and whole.winner != part.winner:
+                leaders[part.winner].append(whole)
+        if places := [f"{called(board, name)} {at(board, won)}" for name, won in leaders.items()]:
+            sentences.append(f"The lead then passes to {'; and to '.join(places[:_MOST_WINNERS])}.")
     yield " ".join(sentences)
 
 
