@@ -8,7 +8,9 @@ import pytest
 from forecaster import world
 
 import vintagecast
-from vintagecast.stats.correction import Errors, band_offsets, correction
+from vintagecast.stats.correction import Errors, Habits, correction
+from vintagecast.stats.correction_bands import band_offsets
+from vintagecast.stats.persistent_bias import common_drift, independent_errors
 
 HORIZONS = np.arange(6)
 
@@ -30,7 +32,8 @@ def newest_path(seed, years, drift=0.0):
     known = errors[past], 0 * past, period[past], horizon[past], horizon[past] + 1.0
     record = Errors(*known, lead, np.ones(len(lead)))
     signals = np.random.default_rng(seed).normal(size=(len(lead), 4))
-    change = correction(record, signals, *np.zeros((2, len(lead)), int)).change
+    flat = Habits(0 * lead, 0 * lead, np.empty((0, 0)))
+    change = correction(record, signals, *np.zeros((2, len(lead)), int), flat).change
     return change[-6:], band_offsets(record, change, 10, (0.1, 0.9)), errors[new]
 
 
@@ -45,17 +48,93 @@ def test_a_rational_forecaster_loses_little_and_its_bands_hold():
 
 def test_most_of_a_plain_bias_is_removed_smoothly():
     change = np.array([newest_path(seed, 15, drift=1)[0] for seed in range(40)])
-    assert np.median(change, axis=0) / (HORIZONS + 1) == pytest.approx([1] * 6, abs=0.35)
+    assert np.median(change, axis=0) / (HORIZONS + 1) == pytest.approx([1] * 6, abs=0.45)
     assert (np.diff(np.median(change, axis=0)) > 0).all()
 
 
 def test_one_crisis_does_not_set_the_outer_band():
     errors, ones = np.append(np.linspace(-1, 1, 9), 100), np.ones(11)
-    record = Errors(
-        errors, np.zeros(10, int), np.arange(10), np.zeros(10, int), ones[1:], ones, ones
+    zeros, each = np.zeros(10, int), np.arange(10)
+    panel, alone = (
+        band_offsets(Errors(errors, *keys, zeros, ones[1:], ones, ones), 0 * ones, 10, (0.9, 0.95))
+        for keys in ((each, zeros), (zeros, each))
     )
-    ((inner, outer),) = band_offsets(record, 0 * ones, 10, (0.9, 0.95))
-    assert (inner, outer) == pytest.approx((1, 2))
+    assert panel[0] == pytest.approx([1, 2])
+    assert 1 < alone[0, 0] < alone[0, 1] < 2.2
+
+
+def test_bands_from_a_few_overlapping_errors_hold_at_the_longest_lead():
+    change, bands, errors = map(
+        np.array, zip(*(newest_path(n, 7) for n in range(300)), strict=True)
+    )
+    held = (np.abs(errors - change) <= bands[..., 1]).mean(axis=0)
+    assert (held > 0.7).all() and held.mean() < 0.88
+
+
+def council(years=14, promise=0.7, others=0, seed=0):
+    """A deficit that wanders near 5, with one crisis, and is always forecast to fall by `promise`
+    a year. Further series are random walks, forecast to fall as fast."""
+    random = np.random.default_rng(seed)
+    values = 5 + random.normal(0, 0.9, years)
+    values[years - 4] += 12
+    made, horizon = (one.ravel() for one in np.mgrid[:years, :6])
+    known = {"deficit": np.minimum(values, 7)}
+    known |= {f"tax {n}": random.normal(size=years).cumsum() for n in range(others)}
+    where = {"origin": [f"{2000 + year}-11-15" for year in made], "period": 2000 + made + horizon}
+    forecasts = pd.concat(
+        pd.DataFrame(
+            where | {"source": "desk", "series": name, "value": one[made] - promise * horizon}
+        )
+        for name, one in known.items()
+    )
+    return forecasts, pd.DataFrame({"period": 2000 + np.arange(years), "deficit": values})
+
+
+def corrections(forecasts, actuals, **options):
+    result = vintagecast.audit(forecasts, actuals=actuals, transform="level", jobs=1, **options)
+    rows = result.forecasts.query("source in ['desk', 'repaired']")
+    table = rows.pivot(index=["origin", "horizon"], columns="source", values="value").dropna()
+    return (table["repaired"] - table["desk"]).unstack(), result
+
+
+def test_a_fall_that_never_comes_is_taken_out_despite_a_crisis():
+    moves, result = corrections(*council(years=16, promise=0.5))
+    newest = moves.iloc[-1]
+    assert 1.25 < newest[5] <= 2.5 + 1e-9 and (np.diff(newest) >= 0).all()
+    assert any("In the newest round" in sentence for sentence in result.conclusions)
+
+
+def test_other_series_that_drift_bring_a_correction_forward_without_look_ahead(tmp_path):
+    forecasts, actuals = council(others=6)
+    alone, _ = corrections(forecasts.query("series == 'deficit'"), actuals)
+    forecasts.to_csv(tmp_path / "record.csv", index=False)
+    together, _ = corrections(tmp_path / "record.csv", actuals, target="deficit")
+    assert together[5].sum() > 1.2 * alone[5].sum() > 0
+    then, _ = corrections(forecasts.query("origin < '2011'"), actuals)
+    pd.testing.assert_frame_equal(then, together[: len(then)])
+
+
+def test_only_series_that_differ_add_evidence_of_drift():
+    noise = np.random.default_rng(0).normal(size=(200, 12, 15))
+    assert np.mean([common_drift(one, 3.5) for one in noise]) < 0.02
+    assert np.mean([common_drift(one + 0.6, 3.5) for one in noise]) > 0.4
+    weak = np.resize([1.0, 1.0, -1.0], 15)  # Its squared t is 5/3.
+    assert common_drift(np.outer([1, 2, -30, 4], weak), 3.5) == 0
+
+
+def test_errors_count_as_fewer_the_more_they_overlap():
+    period, ones = np.arange(12), np.ones(12)
+    assert independent_errors(period, 0.5 * ones, ones) == pytest.approx(12)
+    shared = np.maximum(1 - np.abs(period[:, None] - period) / 4, 0)
+    assert independent_errors(period, 3.5 * ones, ones) == pytest.approx(144 / shared.sum())
+
+
+def test_a_signal_that_had_hardly_moved_makes_no_huge_correction():
+    errors, ones = np.random.default_rng(0).normal(size=40), np.ones(41)
+    zeros = np.zeros(41, int)
+    record = Errors(errors, zeros[1:], np.arange(40), zeros[1:], ones[1:], ones, ones)
+    change = correction(record, np.append(errors / 1000, 1)[:, None], zeros, zeros).change
+    assert 0 < change[-1] < 1.5 * np.abs(errors).max()
 
 
 def test_a_short_record_gets_its_whole_newest_path_inside_its_bands():

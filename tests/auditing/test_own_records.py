@@ -117,3 +117,10 @@ def test_outturns_too_late_for_first_releases_are_named_first():
         [actuals[:-1].assign(vintage="1999-03-31"), actuals.assign(vintage="2000-03-31")]
     )
     assert "--release latest" in audit(forecasts, late).conclusions[0]
+
+
+def test_a_record_is_called_short_whatever_the_length_of_its_predecessors():
+    forecasts, actuals = rational(50, 0.5)
+    source = np.where(forecasts["origin"] >= "2005", "council", "ministry")
+    result = audit(forecasts.assign(source=source), actuals, source="council")
+    assert any(sentence.startswith("The record is short") for sentence in result.conclusions)

@@ -163,9 +163,14 @@ def _rivals(
     repaired = Source(REPAIRED, Repair(forecaster.name, clip).with_members([forecaster, lasso]))
     null = Source(NULL_MODEL, NullModel(forecaster, clip, since, EARLIER))
     simple = replace(plan, sources=[null, Source(SHRUNK, Shrunk(forecaster, clip))])
+    related = evidence.related.table.assign(source=labelled_sources(evidence.related.table))
+    supplied = Forecasts.join(
+        [plan.supplied, Forecasts(related[related["source"] == forecaster.name])]
+    )
+    repairing = replace(plan, sources=[lasso, repaired], supplied=supplied)
     walks = [
         walk(Archive([*evidence.outturns, *evidence.earlier]), simple, workers),
-        walk(evidence.with_predictors, replace(plan, sources=[lasso, repaired]), workers),
+        walk(evidence.with_predictors, repairing, workers),
     ]
     labels = ["round", "steps", "conditional"]
     made = pd.concat([one.forecasts.table for one in walks]).drop(columns=labels)

@@ -1,6 +1,7 @@
 """What an audit reads: a record, its outturns, any predictors, and the entities' groups."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -20,11 +21,13 @@ from vintagecast.data.names import find_name, match_name
 from vintagecast.data.transforms import Transform
 from vintagecast.errors import InputError
 from vintagecast.evaluation.alignment import align, implied_transform
+from vintagecast.evaluation.pairing import EVENTS
 from vintagecast.io import Loaded
 from vintagecast.io.publishers import income_groups
 from vintagecast.io.publishers.weo_series import SUBJECTS
 from vintagecast.models.pooled.hellwig import GROWTH, NAMESAKE, NEEDED, series_among
 from vintagecast.results.study import Study
+from vintagecast.stats.correction import FEWEST_PEERS
 
 #: The name under which the null model finds `--history`.
 EARLIER = "earlier outturns"
@@ -36,7 +39,7 @@ class Evidence:
 
     Models learn from `outturns` (the same, replayed before their first vintage), the `earlier`
     ones and the `predictors`, and pool by `groups_by_day`. The tables show `groups`, which are the
-    IMF's if there is a `groups_year`.
+    IMF's if there is a `groups_year`. `related` holds the record's other series, as published.
     """
 
     forecasts: Forecasts
@@ -48,6 +51,7 @@ class Evidence:
     groups: Mapping[str, str]
     groups_by_day: Mapping[int, Mapping[str, str]]
     groups_year: int | None
+    related: Forecasts
 
     @cached_property
     def with_predictors(self) -> Archive:
@@ -76,8 +80,9 @@ def evidence_of(study: Study, loader: Loader) -> Evidence:
     predictors = loader.dated(predictors, lambda _: (), lags)
 
     stated = without_needless_name(dated(record, study.steps), actuals, loader.fingerprints)
+    whole = stated
     target, targets, stated = _target(
-        study, stated, actuals, loader.desk.target if loader.desk else GROWTH
+        study, whole, actuals, loader.desk.target if loader.desk else GROWTH
     )
     actuals, notes = at_frequency_of(stated, actuals.select([target]), target)
     loader.notes += notes
@@ -93,7 +98,22 @@ def evidence_of(study: Study, loader: Loader) -> Evidence:
     earlier = _history(study, loader, actuals, target)
     groups = _groups(study, {**record.groups, **loader.groups(study.groups)}, forecasts)
     outturns = _replayed(actuals, is_target=True)
-    return Evidence(forecasts, targets, actuals, outturns, earlier, predictors, *groups)
+    related = _related(study, whole, forecasts, targets[target])
+    return Evidence(forecasts, [*targets], actuals, outturns, earlier, predictors, *groups, related)
+
+
+def _related(study: Study, whole: Forecasts, own: Forecasts, names: Sequence[str]) -> Forecasts:
+    """The forecasts of other series for the same entities, unless those are enough to pool."""
+    since, target = own.table.groupby("entity")["origin"].min(), own.table["series"].iloc[0]
+    if (since == since.min()).sum() >= FEWEST_PEERS:
+        return Forecasts.join([])
+    if study.target:  # The readers have skipped the other series, and may refuse one of them.
+        with suppress(InputError):
+            whole = dated(Loader(study).forecasts(study.forecasts), study.steps)
+    rows = whole.table
+    kept = (rows["origin"] >= rows["entity"].map(since)) & (whole.horizons() >= 0)
+    rows = rows[kept & ~rows["unit"].isin(EVENTS) & ~rows["series"].isin([*names, target])]
+    return Forecasts(rows.assign(series=rows["series"] + " " + rows["unit"] + rows["frequency"]))
 
 
 def _record(study: Study, loader: Loader) -> Loaded:
@@ -108,13 +128,13 @@ def _record(study: Study, loader: Loader) -> Loaded:
 
 def _target(
     study: Study, forecasts: Forecasts, actuals: Archive, usual: str
-) -> tuple[str, list[str], Forecasts]:
+) -> tuple[str, dict[str, list[str]], Forecasts]:
     """The series to audit (the `usual` one, or the first), all held, and its forecasts."""
     series = forecasts.table["series"]
     targets = targets_of(study.target, list(series.unique()), actuals)
     target = match_name(usual, targets) or next(iter(targets))
     rows = forecasts.where(series.isin(targets[target])).table
-    return target, list(targets), Forecasts(rows.assign(series=target))
+    return target, targets, Forecasts(rows.assign(series=target))
 
 
 def _first_vintage(archive: Archive) -> int:

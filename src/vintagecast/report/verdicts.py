@@ -91,9 +91,9 @@ def verdict(claim: Claim, board: Scoreboard, interval: bool = False) -> str:
         words = "not ruled out" if claim.question is Question.BEST else "inconclusive"
     remarks = ["weak evidence"] * claim.is_weak
     if claim.rests_on_few:
-        remarks.append(f"not {_calm(board)}")
+        remarks.append(f"not {calm_sample(board)}")
     if claim.is_hidden and claim.calm:
-        remarks.append(f"{_FOUND[claim.question][claim.calm.side < 0]} {_calm(board)}")
+        remarks.append(f"{_FOUND[claim.question][claim.calm.side < 0]} {calm_sample(board)}")
     remarks += ["sub-periods disagree"] * (claim.disagreement is not None)
     if claim.is_significant and claim.basis in _BASES and not claim.excludes_null:
         remarks.append(f"by {_BASES[claim.basis]}")
@@ -131,17 +131,17 @@ def evidence(conclusion: Conclusion, board: Scoreboard) -> Iterator[str]:
     hidden = [c for c in rest if c.is_hidden and c.calm and c.calm.side == c.side == quoted.side]
     if hidden:
         where = "" if alone else f" {at(board, hidden)}" + " too" * bool(by_frailty)
-        yield f"{_capital(_calm(board))}, {subject} is significant{where}."
+        yield f"{_capital(calm_sample(board))}, {subject} is significant{where}."
 
 
 def frailty(claim: Claim, board: Scoreboard) -> str:
     """What must follow the word `significant`."""
     doubts = ["after allowing for the number of tests"] * claim.is_weak
-    doubts += [_calm(board)] * claim.rests_on_few
+    doubts += [calm_sample(board)] * claim.rests_on_few
     return f", but not {', nor '.join(doubts)}" if doubts else ""
 
 
-def _calm(board: Scoreboard) -> str:
+def calm_sample(board: Scoreboard) -> str:
     """`without 2009 and 2020`, or `without the 4 extreme quarters`."""
     dominant = board.dominant
     if dominant is None or len(dominant.periods) <= 2:
@@ -259,7 +259,7 @@ def _bias(claim: Claim, board: Scoreboard) -> str:
     sides, calm = _FOUND[Question.BIAS], claim.calm
     if calm and abs(calm.size - claim.size) > _CHANGED * abs(claim.size):
         turned = "" if calm.side == claim.side else f"{sides[calm.side < 0]} by "
-        size += f" ({turned}{figure(abs(calm.size))} {_calm(board)})"
+        size += f" ({turned}{figure(abs(calm.size))} {calm_sample(board)})"
     side = sides[claim.side < 0]
     if 2 * claim.count > claim.n:
         text = f"{opening} {side} in {tally(claim, board)}, by {size}."

@@ -1,4 +1,4 @@
-"""The part of a forecaster's errors that could be foreseen, and bands for the rest.
+"""The part of a forecaster's errors that could be foreseen.
 
 One fit serves all entities, rounds and horizons. Every weight is a smooth function of the lead.
 """
@@ -11,12 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from vintagecast.stats.arguments import Array
-from vintagecast.stats.outliers import column_quantiles, median
+from vintagecast.stats.outliers import median
+from vintagecast.stats.persistent_bias import common_drift, independent_errors, odds_of_one_side
 from vintagecast.stats.ridge import ridge_path_from_products
 
 Ints = NDArray[np.int64]
 
 FEWEST_PEERS = 5
+#: In a measure of their size, one error counts for at most this many typical ones.
+LARGEST_ERROR = 6
 _KNOTS, _FOLDS = 3, 8
 _PENALTIES = np.geomspace(100, 0.003, 15)
 #: Errors beyond three robust standard deviations lose weight (Huber).
@@ -32,18 +35,28 @@ _TIMES, _POWERS = np.reshape(
 
 
 class _Hurdle(NamedTuple):
-    """A slope between `low` and `high`, times 1 - (`height` / t^2) ** `power`, or zero."""
+    """Of an estimate, the share 1 - (`height` / t^2) ** `power` is used, or none."""
 
     height: float
     power: float
-    low: float = -np.inf
-    high: float = np.inf
+
+    def share(self, evidence: Array | float) -> Array:
+        return 1 - (self.height / np.maximum(evidence, self.height)) ** self.power
+
+    def lowered(self, by: float) -> "_Hurdle":
+        return self._replace(height=self.height * (1 - by))
 
 
 #: A panel's bias is partly each entity's own, so less of it is removed than of one series'.
-_BIAS, _OWN_BIAS = _Hurdle(2.5, 1), _Hurdle(3, 1.5)
+_BIAS, _OWN_BIAS = _Hurdle(2.5, 1), _Hurdle(3.5, 1)
+#: For the odds that one series' errors keep to one side, in place of t^2.
+_SIGNS = _Hurdle(2, 2)
+#: With fewer periods than this, one series' evidence is discounted, as a false find costs more.
+_GROWN = 15
+#: Where all of a forecaster's series drift, the hurdles for each are lower by this share.
+_EASED = 0.5
 #: Signals are judged out of sample, where the ridge's penalty leaves their slope above one.
-_SIGNALS = _Hurdle(3, 2, 0, 1.5)
+_SIGNALS, _LARGEST_TRUST = _Hurdle(3, 2), 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +87,7 @@ class Errors:
         """Each row's typical error at unit volatility: the likeliest curve for some past rows."""
         n, tenths = len(self.values), np.rint(10 * self.lead).astype(int)
         sizes = (np.abs(errors) / self.volatility[:n])[rows]
-        sizes = np.minimum(sizes, 6 * median(sizes) or np.inf)
+        sizes = np.minimum(sizes, LARGEST_ERROR * median(sizes) or np.inf)
         leads = np.flatnonzero(np.bincount(tenths))
         cell = np.searchsorted(leads, tenths)
         counts, totals = (np.bincount(cell[:n][rows], one, len(leads)) for one in (None, sizes))
@@ -94,10 +107,25 @@ class Correction(NamedTuple):
     weights: Array
 
 
-def correction(errors: Errors, signals: Array, group: Ints, entity: Ints) -> Correction:
+class Habits(NamedTuple):
+    """What tells of a bias where there are no peers.
+
+    For each row, `fall` is how far the forecast lies below the start of its path, and `below_mean`
+    how far below the mean of recent outturns. `revisions[series, year]` are of all the
+    forecaster's series.
+    """
+
+    fall: Array
+    below_mean: Array
+    revisions: Array
+
+
+def correction(
+    errors: Errors, signals: Array, group: Ints, entity: Ints, habits: Habits | None = None
+) -> Correction:
     """First each group's bias, then a ridge on the signals, with a further weight in each group.
 
-    `signals`, `group` and `entity` run on over the new forecasts.
+    `signals`, `group` and `entity` run on over the new forecasts. `habits` stand in for peers.
     """
     n, scale = len(errors.values), errors.growth(errors.values, slice(None))
     distance = np.abs(errors.values) / scale[:n]
@@ -109,18 +137,49 @@ def correction(errors: Errors, signals: Array, group: Ints, entity: Ints) -> Cor
     judge = _Judge(errors, emphasis, knots, group)
 
     shape = root * scale * errors.volatility
-    bias = shape * judge.trusted(shape, errors.values, _OWN_BIAS if errors.is_narrow else _BIAS)
-    left, x = errors.values - bias[:n], signals.T
+    slope, evidence = judge.slopes(shape, errors.values)
+    outturns = np.bincount(errors.entity[~errors.revised], minlength=entity.max() + 1)[entity]
+    settled = np.minimum(outturns / _SETTLED, 1) ** 2
+    if habits is None:
+        bias = shape * judge.by_row(slope * _BIAS.share(evidence))
+    else:
+        ease = _EASED * common_drift(habits.revisions, _OWN_BIAS.height)
+        grown = min(len(np.unique(errors.period)) / _GROWN, 1)
+        evidence = grown**0.5 * judge.as_likelihood_ratio(evidence)
+        tested = shape * judge.by_row(slope * _OWN_BIAS.lowered(ease).share(evidence))
+        plain = _plain_bias(errors, shape * judge.by_row(slope), habits, _SIGNS.lowered(ease))
+        bias = np.where(grown**3 * np.abs(plain) > np.abs(tested), grown**3 * plain, tested)
+    # A signal that has hardly moved has a huge weight, so it counts for no more than it has been.
+    left, furthest = errors.values - bias[:n], np.abs(signals[:n]).max(axis=0)
+    x = np.clip(signals, -furthest, furthest).T
     if group.max():
         x = np.vstack([x, *(x * (group == one) for one in range(group.max() + 1))])
     size = np.sqrt(x[:, :n] ** 2 @ scale[:n] ** -2.0 / n)
     size[size == 0] = np.inf
     fitted, slopes = _ridge(errors, left, x / size[:, None], knots, np.sqrt(emphasis), scale)
-    outturns = np.bincount(errors.entity[~errors.revised], minlength=entity.max() + 1)
-    settled = np.minimum(outturns / _SETTLED, 1)[entity] ** 2
-    bias, trust = settled * bias, settled * judge.trusted(fitted, left, _SIGNALS)
+    slope, evidence = judge.slopes(fitted, left)
+    trust = settled * judge.by_row(np.clip(slope, 0, _LARGEST_TRUST) * _SIGNALS.share(evidence))
     weights = trust[n:, None] * (knots[:, n:].T @ slopes) / size
-    return Correction(bias + trust * fitted, bias[n:], trust[n:], weights)
+    return Correction(settled * bias + trust * fitted, (settled * bias)[n:], trust[n:], weights)
+
+
+def _plain_bias(errors: Errors, bias: Array, habits: Habits, hurdle: _Hurdle) -> Array:
+    """The `bias` of a forecaster who keeps expecting a change that falls short.
+
+    Signs are evidence that no crisis can swamp, but they cannot tell a mean from a median. So this
+    moves a forecast only towards both its path's start and the recent mean, and passes neither.
+    """
+    n = len(errors.values)
+    lead, fall = errors.lead[:n], habits.fall[:n]
+    weights = lead * (fall != 0)
+    if not weights.any():
+        return np.zeros(len(bias))
+    side = np.sign(weights @ np.sign(errors.values))
+    one_sided = weights @ (side * errors.values > 0) / weights.sum()
+    odds = odds_of_one_side(one_sided, independent_errors(errors.period, lead, weights))
+    habitual = max(side * fall.sum() / np.abs(fall).sum(), 0) ** 4
+    room = np.fmin(side * habits.fall, side * habits.below_mean)
+    return side * np.maximum(np.minimum(side * bias * habitual * hurdle.share(odds), room), 0)
 
 
 def _ridge(
@@ -178,11 +237,10 @@ class _Judge:
         self._cell, self._shape = group[:n] * (made.max() + 1) + made, (group.max() + 1, -1)
         self._cells = (group.max() + 1) * (made.max() + 1)
         spans = np.where(revised, -np.diff(errors.lead[: n + 1]), errors.steps)
-        self._overlap = max(spans.mean(), 1)
+        self._overlap, self._periods = max(spans.mean(), 1), made.max() + 1
 
-    def trusted(self, proposed: Array, errors: Array, hurdle: _Hurdle) -> Array:
-        """Each row's multiple of `proposed`: the errors' slope on it, discounted by the hurdle."""
-        height, power, low, high = hurdle
+    def slopes(self, proposed: Array, errors: Array) -> tuple[Array, Array]:
+        """`[knot, group]`: the errors' slope on `proposed`, and its squared t."""
         weights = self._weights * proposed[: len(errors)]
         stakes = np.cumsum(weights, axis=1)
         stakes -= (stakes - weights).take(self._start, axis=1)
@@ -194,23 +252,17 @@ class _Judge:
             ]
         )
         scores, squares = sums[:_KNOTS], sums[_KNOTS:].sum(axis=2)  # knot, group, period
-        slopes = np.clip(scores.sum(axis=2) / np.where(squares > 0, squares, np.inf), low, high)
+        slopes = scores.sum(axis=2) / np.where(squares > 0, squares, np.inf)
         limit = _LARGEST_NEWS * np.abs(scores).mean(axis=2, keepdims=True)
         scores = np.clip(scores, -limit, limit)
-        needed, found = height * self._overlap * (scores**2).sum(axis=2), scores.sum(axis=2)
-        passed = (found**2 > needed) & (found * slopes > 0)
-        shares = passed * (1 - (needed / np.where(passed, found**2, np.inf)) ** power)
-        return ((slopes * shares).take(self._group, axis=1) * self._knots).sum(axis=0)
+        variance, found = self._overlap * (scores**2).sum(axis=2), scores.sum(axis=2)
+        return slopes, found**2 / np.where(found * slopes > 0, variance, np.inf)
 
+    def as_likelihood_ratio(self, squared_t: Array) -> Array:
+        """However plain a bias, a t^2 about zero stays below its count of terms. This need not."""
+        count = max(self._periods / self._overlap, 2)
+        return (1.5 - count) * np.log(np.maximum(1 - squared_t / count, 1e-9))
 
-def band_offsets(errors: Errors, change: Array, periods: int, levels: tuple[float, ...]) -> Array:
-    """`[new row, level]`, symmetric: quantiles of what the last `periods` left uncorrected, in
-    units of volatility times a curve that grows with the lead."""
-    n, sides = len(errors.values), 2 * np.array(levels) - 1
-    left, recent = errors.values - change[:n], errors.period > errors.period.max() - periods
-    scale = errors.growth(left, recent) * errors.volatility
-    # Of m targets' errors, the one of rank p (m + 1) exceeds a share p of new ones.
-    shares = np.append(np.abs(sides), 0.8) * (1 + 1 / (recent & ~errors.revised).sum())
-    widths = column_quantiles(np.abs(left / scale[:n])[recent], tuple(np.minimum(shares, 1)))
-    # Even a Cauchy's 90% band is only twice its 80% band. Beyond that, one crisis has set it.
-    return scale[n:, None] * np.sign(sides) * np.minimum(widths[:-1], 2 * widths[-1])
+    def by_row(self, values: Array) -> Array:
+        """From `values[knot, group]`."""
+        return (values.take(self._group, axis=1) * self._knots).sum(axis=0)

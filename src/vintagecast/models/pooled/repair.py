@@ -10,10 +10,12 @@ from vintagecast.data.arrays import Floats, Ints
 from vintagecast.data.quantiles import LEVELS
 from vintagecast.errors import InputError
 from vintagecast.models.base import Prediction, Source, Sources
+from vintagecast.models.pooled.habits import habits_of
 from vintagecast.models.pooled.record import FEWEST_PERIODS, FEWEST_ROWS, Clip, Record, RecordModel
 from vintagecast.models.pooled.rivals import PooledLasso
 from vintagecast.models.pooled.signals import signals
-from vintagecast.stats.correction import Correction, Errors, band_offsets, correction
+from vintagecast.stats.correction import Correction, Errors, correction
+from vintagecast.stats.correction_bands import band_offsets
 from vintagecast.stats.outliers import median
 
 #: A panel of this many entities, without groups, is cut into thirds by volatility.
@@ -67,7 +69,8 @@ class Repair(RecordModel):
         groups, group = _groups(record, used, volatility)
         about = rows.entity[past], rows.period[past], rows.horizon[past], rows.steps[past]
         errors = Errors(actual - record.forecast[past], *about, record.lead[used], volatility)
-        fit = correction(errors, values, group, rows.entity[used])
+        habits = habits_of(record, self.member_sources[0].name, used) if errors.is_narrow else None
+        fit = correction(errors, values, group, rows.entity[used], habits)
         repaired[new] = record.forecast[new] + fit.change[len(past) :]
 
         # A forecast beyond the clip keeps the share of its excess that such forecasts have kept.

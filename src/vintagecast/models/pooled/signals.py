@@ -7,15 +7,13 @@ from vintagecast.data.snapshot import Rounds
 from vintagecast.models.pooled.predictors import latest_outturn, predictors_of
 from vintagecast.models.pooled.record import Record
 from vintagecast.stats.cleaning import Cleaner
-from vintagecast.stats.correction import FEWEST_PEERS
+from vintagecast.stats.correction import FEWEST_PEERS, LARGEST_ERROR
 from vintagecast.stats.outliers import column_quantiles, median
 
 #: More predictors than this act only through the LASSO, which can choose among them.
 _MOST_PREDICTORS = 20
 #: An entity's mean error is pulled to zero as if by this many errors of zero.
 _DOUBT = 3
-#: One error counts for at most this many typical ones, so a crisis does not mark a decade.
-_LARGEST_ERROR = 6
 #: Volatility: the share of a revision that adds to it, and the part that is the entity's own.
 _REVISION, _OWN = 0.3, 0.75
 #: Differences between entities last, but one series' turbulence passes, so it counts to this power.
@@ -79,7 +77,7 @@ def _volatility(errors: Floats, revisions: Floats) -> Floats:
     The size of its `revisions` shows a shock before any outturn does.
     """
     sizes, ages = np.abs(errors), np.arange(errors.shape[1]) / errors.shape[1]
-    sizes = np.minimum(sizes, _LARGEST_ERROR * column_quantiles(sizes.T, (0.5,)).T)
+    sizes = np.minimum(sizes, LARGEST_ERROR * column_quantiles(sizes.T, (0.5,)).T)
     weights = np.isfinite(sizes) * 0.1**ages
     own = np.nansum(sizes * weights, axis=1) / weights.sum(axis=1)
     own = np.where(np.isfinite(sizes).sum(axis=1) > 1, own, np.nan)

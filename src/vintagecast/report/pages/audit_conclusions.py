@@ -35,7 +35,15 @@ from vintagecast.report.assumptions import timing_notes
 from vintagecast.report.notes import pairing_notes
 from vintagecast.report.pages.audit_weights import fault_notes
 from vintagecast.report.rankings import outliers
-from vintagecast.report.verdicts import FEWEST_CITED, change, frailty, stated, tally, verdict
+from vintagecast.report.verdicts import (
+    FEWEST_CITED,
+    calm_sample,
+    change,
+    frailty,
+    stated,
+    tally,
+    verdict,
+)
 from vintagecast.report.wording import (
     ahead,
     at,
@@ -55,8 +63,11 @@ from vintagecast.stats.significance import LEVEL
 
 #: With fewer periods, a bias of half a standard deviation is missed as often as it is found.
 _SHORT = 24
-#: A bias is left in if the repair removes less than this share of it.
-_MOSTLY = 0.25
+#: A repair that removes less than this share of a bias removes little, and one that leaves less
+#: removes it.
+_LITTLE = 0.25
+#: A change in the MSE, and a gap between shares of outturns, that are worth no words.
+_SLIGHT, _UNEVEN = 0.005, 0.1
 _TRUST = {
     Trust.UNTESTED: "The record cannot show how far to trust it.",
     Trust.TRUST: "Trust it.",
@@ -104,7 +115,7 @@ def conclusions(result: AuditResult) -> list[str]:
         *_overfitting(source, trust, board),
         *_against_naive(source, _overall(trust), contested, board),
         *(stated(one, board) for one in faults if not one.is_large_fault),
-        *_repair(source, contests, first_round(result.accuracy), board, rounds[0]),
+        *_repair(source, contests, board, rounds[0]),
         *_newest_repair(result, faults),
         *_against_lasso(source, board, rounds[0]),
         *_others(source, _overall(result.tests), board),
@@ -254,7 +265,8 @@ def _overall(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _shortness(result: AuditResult) -> Iterator[str]:
-    periods, noun = result.record.scored["period"].nunique(), result.record.frequency.noun
+    scored, noun = result.record.scored, result.record.frequency.noun
+    periods = scored.loc[scored["source"] == result.forecaster, "period"].nunique()
     if periods < _SHORT:
         yield (
             f"The record is short: it has outturns for {counted(periods, noun)}. "
@@ -282,8 +294,13 @@ def _overfitting(source: str, trust: pd.DataFrame, board: Scoreboard) -> Iterato
         slopes = " to ".join(
             dict.fromkeys(f"{s:z.2f}" for s in tested["slope"].agg(["min", "max"]))
         )
+        where = (
+            "Outturns"
+            if len(tested) == len(_overall(trust))
+            else "Where it can be tested, outturns"
+        )
         yield (
-            f"There is no significant sign that {source} overfits, that is, {meaning}. Outturns "
+            f"There is no significant sign that {source} overfits, that is, {meaning}. {where} "
             f"moved by {slopes} for each point that its forecasts moved (the slope), where 1 is "
             "ideal."
         ) + " The record cannot rule overfitting out." * bool(tested["slope"].min() < SUSPECT_SLOPE)
@@ -334,19 +351,17 @@ def _against_naive(
     yield from (stated(one, board) for one in [sound[0], *losses[:1]])
 
 
-def _repair(
-    source: str, contests: pd.DataFrame, accuracy: pd.DataFrame, board: Scoreboard, name: str
-) -> Iterator[str]:
+def _repair(source: str, contests: pd.DataFrame, board: Scoreboard, name: str) -> Iterator[str]:
     rows = _overall(contests[contests["rival"] == REPAIRED]).dropna(subset="mse_ratio")
     if not (rows["n"] >= FEWEST_TESTED).any():
         yield "The record is too short to show whether a repair would have helped."
         return
-    held = pooled_coverage(_overall(accuracy[accuracy["source"] == REPAIRED]))
-    bands = f"The repair's 80% bands held {held:.0%} of outturns."
-    if (rows["mse_ratio"] == 1).all():
+    bands = _bands(board, name)
+    if ((rows["mse_ratio"] - 1).abs() < _SLIGHT).all():
         yield (
-            f"At the time, the record gave no clear grounds to correct any of the "
-            f"{counted(rows['n'].sum(), 'forecast')} that can now be scored. {bands}"
+            "At the time, the record gave grounds for little or no correction of the "
+            f"{counted(rows['n'].sum(), 'forecast')} that can now be scored, so it does not show "
+            f"whether the repair helps. {bands}"
         )
         return
     claims = board.claims.on(Question.ACCURACY, source, REPAIRED)
@@ -374,23 +389,40 @@ def _repair(
     )
 
 
+def _bands(board: Scoreboard, name: str) -> str:
+    """How often they held: in all, at the worst horizon, and without any dominant periods."""
+    table = _overall(board.accuracy)
+    table = table[(table["source"] == REPAIRED) & (table["round"] == name)].assign(round="")
+    rows = table[table["sample"] == FULL]
+    held = pooled_coverage(rows)
+    text = f"The repair's 80% bands held {held:.0%} of {counted(rows['n'].sum(), 'outturn')}"
+    if board.dominant and len(calm := table[table["sample"] == board.dominant.sample]):
+        text += f" ({pooled_coverage(calm):.0%} {calm_sample(board)})"
+    worst = rows[rows["n"] >= FEWEST_CITED].nsmallest(1, "coverage_80")
+    for row in worst[worst["coverage_80"] < held - _UNEVEN].itertuples():
+        text += f"; {at(board, worst)}, only {round(row.coverage_80 * row.n):,} of {row.n:,}"
+    return text + "."
+
+
 def _newest_repair(result: AuditResult, faults: list[Conclusion]) -> Iterator[str]:
-    """For one series: a large bias that the repair leaves in, or else its largest correction."""
+    """For one series: a large bias that the repair leaves partly in, or its largest move."""
     rows, board = result.newest_round, result.board
     if board.is_panel or rows.empty:
         return
     moves, label = rows["value"] - rows["original"], board.pairs.frequency.label
     for bias in (one.quoted for one in faults if one.is_large_fault):
-        left = rows[(rows["horizon"] == bias.lead) & (moves / bias.size < _MOSTLY)]
+        left = rows[(rows["horizon"] == bias.lead) & (moves / bias.size < 1 - _LITTLE)]
         for row in left.itertuples():
-            before, after, carried = map(
-                figure, (row.original, row.value, row.original + bias.size)
+            before, after, carried, low, high = figures(
+                row.original, row.value, row.original + bias.size, row.q10, row.q90
             )
+            part = "little" if (row.value - row.original) / bias.size < _LITTLE else "part"
             yield (
-                f"The repair removes little of the bias {ahead(board, bias, rounds=False)}, since "
-                "errors that overlap may owe their sign to a few shocks. If the bias persists, the "
-                f"newest forecast for {label(row.period)} should be {carried}, not {before}; the "
-                f"repair gives {after}, with an 80% band of {figure(row.q10)} to {figure(row.q90)}."
+                f"In the newest round, the repair removes {part} "
+                f"of the bias {ahead(board, bias, rounds=False)}. For {label(row.period)} it gives "
+                f"{after} against the original {before}, with an 80% band of {low} to {high}. It "
+                "discounts a bias for the chance that a few shocks produced it. If "
+                f"the whole bias persists, the figure would be {carried}."
             )
             return
     row = rows.loc[moves.abs().idxmax()]
