@@ -343,7 +343,8 @@ def _coverage(claim: Claim, board: Scoreboard) -> str:
         when = when.replace(BEYOND, "beyond") if shares else when
         shares.append(f"{held / n:.0%} {when} ({held:,} of {n:,})")
     text = f"The share of outturns inside the 90% bands of {claim.source} was {joined(shares)}."
-    fault = f" The bands were {_FOUND[Question.COVERAGE][claim.side < 0]} {ahead(board, claim)}."
+    were = "were" if claim.is_firm else "may have been"
+    fault = f" The bands {were} {_FOUND[Question.COVERAGE][claim.side < 0]} {ahead(board, claim)}."
     return text + fault * claim.is_significant
 
 
