@@ -233,6 +233,15 @@ def test_subperiods_that_disagree_are_named_though_they_cancel():
     assert "in 1960 to 1989 (30 forecasts) and" in said
 
 
+def test_subperiods_do_not_disagree_over_slopes_that_are_both_close_to_one():
+    table, actuals = record(0, horizons=(0,))
+    outturns = table["period"].map(actuals.set_index("period")["value"])
+    noise = np.random.default_rng(0).normal(0, 0.01, len(table))
+    table["value"] = outturns * np.where(table["period"] < 1990, 0.97, 1.03) + noise
+    result = judged(table, actuals, subperiod=["1960:1989", "1990:2019"])
+    assert not row(result.verdicts, question="efficiency").subperiods_disagree
+
+
 def test_no_claim_is_measured_against_an_explosive_benchmark():
     desk, actuals = record(0, years=30, horizons=(0,))
     wild = desk.assign(source="ar", value=np.where(desk.index == 20, 1e4, 0))

@@ -92,6 +92,8 @@ class Claim:
     detail: str = ""
     calm: "Claim | None" = None
     subperiods: list["Claim"] = field(default_factory=list)
+    #: A difference in size too small to matter.
+    margin: float = 0
 
     @property
     def side(self) -> int:
@@ -132,7 +134,8 @@ class Claim:
 
     @property
     def disagreement(self) -> "tuple[Claim, Claim] | None":
-        """The two sub-periods furthest apart, if their intervals or their verdicts conflict.
+        """The two sub-periods furthest apart, if their intervals or their verdicts conflict,
+        and by more than the `margin`.
 
         A lone sub-period is set against the whole sample.
         """
@@ -142,7 +145,7 @@ class Claim:
             return None
         least, *_, most = sorted(parts, key=lambda one: one.size)
         opposed = least.side != most.side and (least.is_significant or most.is_significant)
-        if not opposed and not least.high < most.low:
+        if not (opposed or least.high < most.low) or most.size - least.size <= self.margin:
             return None
         first, second = (one for one in parts if one in (least, most))
         return first, second

@@ -96,7 +96,7 @@ def _claim(
         claim.obstacle = Obstacle.OUTLIERS
     else:
         _weigh(claim, tests, measure.median, scoring.sign)
-    margin = _NEGLIGIBLE.get(question, 0) * scale
+    claim.margin = margin = _NEGLIGIBLE.get(question, 0) * scale
     narrow = question.null - margin < claim.low and claim.high < question.null + margin
     if claim.evidence is Evidence.INCONCLUSIVE and narrow:
         claim.evidence = Evidence.NO_DIFFERENCE
