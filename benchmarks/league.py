@@ -1,10 +1,11 @@
 """The league of single-series forecasts: `python benchmarks/league.py FOLDER HALF [MODEL ...]`.
 
-FOLDER keeps the questions and the peers' forecasts, which are made on the first run by the Python
-in VINTAGECAST_PEER_PYTHON. HALF is `development`, on which to choose, or `reported`.
+FOLDER keeps the peers' forecasts under a digest of the questions. They are made on the first run by
+the Python in VINTAGECAST_PEER_PYTHON. HALF is `development`, on which to choose, or `reported`.
 """
 
 import argparse
+import hashlib
 import subprocess
 from pathlib import Path
 
@@ -23,16 +24,18 @@ _LABELS = {1: "{0}", 4: "{0}Q{1}", 12: "{0}-{1:02}"}
 _MOST_LOSS = 10
 
 
-def asked(folder: Path, half: str) -> pd.DataFrame:
-    path = folder / "questions.parquet"
-    if not path.exists():
-        folder.mkdir(parents=True, exist_ok=True)
-        league_tasks.questions().to_parquet(path)
-    return pd.read_parquet(path).query("half == @half").set_index("key")
+def asked(league: Path, half: str) -> tuple[pd.DataFrame, Path]:
+    """The half's questions, and the folder for the answers to exactly those."""
+    questions = league_tasks.questions().query("half == @half")
+    values = np.concatenate([*questions["past"], *questions["future"]]).astype(np.float32)
+    folder = league / f"{half}-{hashlib.sha256(values.tobytes()).hexdigest()[:8]}"
+    folder.mkdir(parents=True, exist_ok=True)
+    questions.drop(columns="future").to_parquet(folder / "questions.parquet")
+    return questions.set_index("key"), folder
 
 
-def peer_forecasts(folder: Path, peer: str, half: str, tasks: list[str]) -> pd.Series:
-    paths = [folder / peer / f"{half} {task}.parquet" for task in tasks]
+def peer_forecasts(folder: Path, peer: str, tasks: list[str]) -> pd.Series:
+    paths = [folder / peer / f"{task}.parquet" for task in tasks]
     if not all(path.exists() for path in paths):
         subprocess.run([PEER_PYTHON, HERE / "peers/league_peers.py", folder, peer], check=True)
     return pd.concat(map(pd.read_parquet, paths)).set_index("key")["quantiles"]
@@ -124,9 +127,10 @@ def main() -> None:
     parser.add_argument("half", choices=league_tasks.HALVES)
     parser.add_argument("models", nargs="*", default=["auto"])
     given = parser.parse_args()
-    questions = asked(given.folder, given.half)
+    questions, folder = asked(given.folder, given.half)
+    print(f"Questions: {folder.name}")
     tasks = questions["task"].unique().tolist()
-    forecasts = {peer: peer_forecasts(given.folder, peer, given.half, tasks) for peer in PEERS}
+    forecasts = {peer: peer_forecasts(folder, peer, tasks) for peer in PEERS}
     forecasts |= {model: our_forecasts(questions, model) for model in given.models}
     report(questions, {name: scored(questions, made) for name, made in forecasts.items()})
 

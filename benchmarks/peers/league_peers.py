@@ -49,27 +49,24 @@ def chronos(pasts: list[np.ndarray], per_year: int) -> list[np.ndarray]:
 
 def main(folder: Path, peers: list[str]) -> None:
     warnings.simplefilter("ignore")
-    asked = pd.read_parquet(folder / "questions.parquet").drop(columns="future")
-    for half, own in asked.groupby("half"):
-        for peer in peers:
-            for task, rows in own.groupby("task"):
-                path = folder / peer / f"{half} {task}.parquet"
-                if path.exists():
-                    continue
-                if peer == "AutoARIMA":
-                    rows = rows.head(len(rows) // 3)
-                per_year, began = int(rows["per_year"].iloc[0]), time.process_time()
-                if peer == "Chronos-2":
-                    answers = chronos(list(rows["past"]), per_year)
-                else:
-                    answers = [statistical(peer, past, per_year) for past in rows["past"]]
-                path.parent.mkdir(exist_ok=True)
-                table = pd.DataFrame(
-                    {"key": rows["key"], "quantiles": [a.ravel() for a in answers]}
-                )
-                table.to_parquet(path.with_suffix(".part"))
-                path.with_suffix(".part").rename(path)
-                print(f"{peer}, {half}, {task}: {time.process_time() - began:.0f} s", flush=True)
+    asked = pd.read_parquet(folder / "questions.parquet")
+    for peer in peers:
+        for task, rows in asked.groupby("task"):
+            path = folder / peer / f"{task}.parquet"
+            if path.exists():
+                continue
+            if peer == "AutoARIMA":
+                rows = rows.head(len(rows) // 3)
+            per_year, began = int(rows["per_year"].iloc[0]), time.process_time()
+            if peer == "Chronos-2":
+                answers = chronos(list(rows["past"]), per_year)
+            else:
+                answers = [statistical(peer, past, per_year) for past in rows["past"]]
+            path.parent.mkdir(exist_ok=True)
+            table = pd.DataFrame({"key": rows["key"], "quantiles": [a.ravel() for a in answers]})
+            table.to_parquet(path.with_suffix(".part"))
+            path.with_suffix(".part").rename(path)
+            print(f"{peer}, {task}: {time.process_time() - began:.0f} s", flush=True)
 
 
 if __name__ == "__main__":
