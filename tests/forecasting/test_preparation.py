@@ -139,6 +139,14 @@ def test_bands_scale_with_the_level_in_a_hyperinflation():
     assert (made["q05"] > 0).all()
 
 
+@pytest.mark.parametrize("model", ["auto", "ar", "ridge", "boosting"])
+def test_growth_that_has_run_away_is_not_taken_for_outliers(model):
+    rates = np.append(np.full(100, 0.02), np.linspace(0.03, 0.6, 22)) + 0.01 * noise(122)
+    data = table(np.exp(np.cumsum(rates)), "M")
+    made = forecast(data, models=[model], steps=2, transform="growth", record=0).forecasts
+    np.testing.assert_allclose(made["value"], 100 * np.expm1(rates[-1]), rtol=0.2)
+
+
 @pytest.mark.parametrize("months", [36, 96])
 def test_december_gets_its_peak(months):
     truth = 100 * np.exp(0.004 * np.arange(months) + np.resize(SEASONS, months))

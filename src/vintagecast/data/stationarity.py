@@ -15,6 +15,8 @@ _TREND_T_RATIO = 5
 _BAD_CELL_FACTOR = 4
 #: Changes this much less spread than levels mean a first autocorrelation above about 0.85.
 _PERSISTENT_SPREAD = 0.55
+#: The same by standard deviations, which see a run that the quartiles miss: above about 0.92.
+_PERSISTENT_DEVIATION = 0.4
 _AMPLE_YEARS, _FEWEST_FOR_SEASONS = 4, 12
 #: A series is seasonal if taking out its seasons narrows the range of its changes this much:
 #: with ample years, and with fewer.
@@ -47,7 +49,12 @@ def are_persistent(rows: Floats) -> Bools:
     both = np.array([rows, rows - lagged(rows, 1)])
     lower, upper = column_quantiles(both.T, (0.25, 0.75))
     levels, changes = (upper - lower).T
-    return changes < _PERSISTENT_SPREAD * levels
+    known = ~np.isnan(both)
+    count = known.sum(axis=2, keepdims=True).clip(1)
+    means = both.sum(axis=2, where=known, keepdims=True) / count
+    of_levels, of_changes = np.sqrt(((both - means) ** 2 / count).sum(axis=2, where=known))
+    far = (of_changes < _PERSISTENT_DEVIATION * of_levels) & (count[1, :, 0] >= _FEWEST)
+    return far | (changes < _PERSISTENT_SPREAD * levels)
 
 
 def is_dummy(values: Floats) -> bool:
