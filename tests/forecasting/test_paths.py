@@ -131,3 +131,27 @@ def test_two_breaks_do_not_set_the_bands_of_a_short_record(count, share):
     ]
     np.testing.assert_array_equal(*factors)
     assert np.median(factors) < 1.3
+
+
+def widening(values, model):
+    table = pd.DataFrame({"period": range(1990, 1990 + len(values)), "y": values})
+    options = {"models": [model], "transform": "level", "steps": 5, "jobs": 1}
+    with_record, without = (
+        vintagecast.forecast(table, record=record, **options).forecasts.eval("q90 - q10")
+        for record in (40, 0)
+    )
+    return with_record, without
+
+
+@pytest.mark.parametrize("model", ["auto", "random_walk"])
+def test_the_end_of_a_calm_does_not_blow_up_the_bands(model):
+    values = np.append(
+        12 + 1e-4 * np.sin(np.arange(10)), [13.5, 14.4, 15.3, 14.1, 13.5, 13.2, 12.6]
+    )
+    assert (widening(values, model)[0] < 4 * np.ptp(values)).all()
+
+
+def test_a_hyperinflation_that_has_ended_does_not_set_todays_bands():
+    rates = [0.02, 0.01, 0.03] * 3 + [0.3, 1.4, 0.6, 0.7, 0.5, 0.8, 2.4, 0.2, 0.03, 0.1, 0.07, 0.06]
+    with_record, without = widening(np.exp(np.cumsum(rates)), "auto")
+    assert (with_record < 2.5 * without).all()

@@ -62,6 +62,9 @@ class Bands(BatchModel):
         wide = scale_factors(errors, widths[..., ::3], doubt, 0.8)
         narrow = scale_factors(errors, widths[..., 1:3], doubt, 0.5)
         factors = np.stack([wide, wide, narrow, narrow, narrow, wide, wide], axis=-1)
+        factors = np.minimum(factors, _most_widening(errors, offsets)[..., None])
+        if not self.reference:
+            factors = np.minimum(factors, _most_lately(errors[:, 0], widths[:, 0])[:, None, None])
         ample = ((~np.isnan(errors)).sum(axis=-1) >= FEWEST_ERRORS).all(axis=1).tolist()
         made = [_with_bounds(row[0].latest, row[-1].latest) for row in tracks]
         values = np.array([row[0].values for row in tracks])[..., None]
@@ -103,9 +106,7 @@ def scale_factors(errors: Floats, widths: Floats, doubt: float, share: float = 0
     Its log is shrunk towards zero by its sampling variance. The prior variance is `doubt`, plus
     whatever chance cannot explain, so plain evidence prevails.
     """
-    with np.errstate(divide="ignore", invalid="ignore"):
-        sizes = np.abs(errors) / np.where(errors < 0, widths[..., 0], widths[..., 1])
-    sizes = np.sort(sizes.clip(1 / _LARGEST_FACTOR, _LARGEST_FACTOR))
+    sizes = np.sort(_ratios(errors, widths))
     count = (~np.isnan(sizes)).sum(axis=-1)
     # A break or two would set the factor of a short record, so none counts for far more than the
     # other errors do. In a longer record, those others may themselves be large.
@@ -121,6 +122,34 @@ def scale_factors(errors: Floats, widths: Floats, doubt: float, share: float = 0
     logs = np.where(count < _FEWEST_TO_SCALE, 0, found)
     prior = doubt + np.maximum(logs**2 - _STANDARD_ERRORS**2 * noise, 0)
     return np.exp(logs * prior / (prior + noise))
+
+
+def _most_widening(errors: Floats, offsets: Floats) -> Floats:
+    """No further than takes today's 80% band to the largest error in the record.
+
+    A band that was narrow in a calm gives huge ratios when the calm ends, but today's shape has
+    already seen those moves.
+    """
+    reach = np.abs(offsets[..., BAND_ENDS]).max(axis=-1)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.fmax(np.fmax.reduce(np.abs(errors), axis=-1, initial=0) / reach, 1)
+
+
+def _most_lately(errors: Floats, widths: Floats) -> Floats:
+    """About twice the factor that the latest third of `errors[series, age]` asks for, or 2.
+
+    A source's own bands follow volatility, so an upheaval that has ended says little about them.
+    """
+    known = ~np.isnan(errors)
+    latest = known.cumsum(axis=1) > 2 / 3 * known.sum(axis=1, keepdims=True)
+    sizes = np.sort(np.where(latest, _ratios(errors, widths[..., ::3]), np.nan))
+    return np.fmax(4 * _ranked(sizes, ((~np.isnan(sizes)).sum(axis=1) - 1) / 2), 2)
+
+
+def _ratios(errors: Floats, widths: Floats) -> Floats:
+    with np.errstate(all="ignore"):
+        sizes = np.abs(errors) / np.where(errors < 0, widths[..., 0], widths[..., 1])
+    return sizes.clip(1 / _LARGEST_FACTOR, _LARGEST_FACTOR)
 
 
 def bounded(values: Floats, bounds: Floats | None) -> Floats:
