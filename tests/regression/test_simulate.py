@@ -319,6 +319,14 @@ def test_a_benchmarks_equations_are_found_and_watched_like_a_models(file, tmp_pa
     judged = vintagecast.evaluate(theirs, actuals=DATA, benchmark=spec, jobs=1)
     assert 'system("model.txt")' in set(judged.forecasts["source"])
     assert "model.txt" in [Path(one.name).name for one in judged.inputs]
+    theirs.to_csv(tmp_path / "theirs.csv", index=False)
+    for benchmark in ['system("model.txt")', "mean"]:
+        (tmp_path / "judge.toml").write_text(
+            'command = "evaluate"\nforecasts = ["theirs.csv"]\nactuals = ["data.csv"]\n'
+            f"benchmark = '{benchmark}'\n"
+        )
+        rerun = vintagecast.run(tmp_path / "judge.toml", jobs=1)
+        assert set(rerun.accuracy["benchmark"].dropna()) - {""} == {benchmark}
 
 
 def test_a_benchmark_that_only_names_a_source_needs_no_file():

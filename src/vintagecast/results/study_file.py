@@ -182,7 +182,7 @@ def open_saved(
             name: _opened(value, options[name], data or base, path.parent)
             for name, value in document.items()
         }
-        if command == "backtest" and "benchmark" in values:
+        if "benchmark" in values:
             values["benchmark"] = _opened_benchmark(values, data or base)
         study = Study.of(command, options_of(command), values)
         stored = {one.name: Path(one) for one in stored_inputs(study)}
