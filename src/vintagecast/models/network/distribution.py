@@ -123,12 +123,14 @@ def _extended(knots: Floats, steps: int) -> Floats:
     )
     damping = ratio.clip(0, 1)[:, None] ** 2.4
     rounds, places = np.divmod(np.arange(steps - STEPS), half)
-    moved = moves[:, -1:] * np.cumsum(damping ** np.arange(1, rounds[-1] + 2), axis=1)
+    # The damping sets in step by step, so that the path has no jump where a repeat begins.
+    ages = np.arange(1, (rounds[-1] + 1) * half + 1).reshape(-1, half) / half
+    moved = moves[:, -1:, None] * np.cumsum(damping[..., None] ** ages, axis=1)
     distances = knots - median[..., None]
     earlier, last = (np.ptp(distances[:, step - 1, 2:-2], axis=1) for step in (half, STEPS))
     power = np.log2(np.divide(last, earlier, out=0 * last + 1, where=earlier > 0)).clip(0, 1.5)
     growth = (np.arange(STEPS + 1, steps + 1) / STEPS) ** power[:, None]
-    later = (median[:, half + places] + moved[:, rounds])[..., None]
+    later = (median[:, half + places] + moved[:, rounds, places])[..., None]
     return np.concatenate([knots, later + distances[:, -1:] * growth[..., None]], axis=1)
 
 

@@ -63,7 +63,7 @@ def encode(past: Floats, per_year: int, leaning: Floats | float = 0) -> Inputs:
     middle = _median(changes, known & (24 * per_year**0.5 > _AGES))
     scale = _typical(np.abs(changes - middle), weights, known)
     lately = _median(np.abs(changes - middle)[:, -5:], known[:, -5:])
-    scale = np.maximum(np.maximum(scale, lately / 8), 1e-4 * np.abs(middle) + 1e-7)
+    scale = np.maximum(np.maximum(scale, lately / 8), 1e-3 * np.abs(middle) + 1e-7)
     changes, middle = changes / scale, middle / scale
     tamed = np.clip(changes - middle, -_FENCE, _FENCE)
     mean = middle + _mean(tamed, weights)
@@ -90,7 +90,9 @@ def encode(past: Floats, per_year: int, leaning: Floats | float = 0) -> Inputs:
         *(_soft(ahead(other - pattern), 30) for other in other_patterns),
         _soft(year_ago[:, np.minimum(np.arange(STEPS), per_year - 1)], 100),
     ]
-    slopes = [_soft(drift, 10), *drifts]
+    # Untamed, so that growth which has run far from its past can be followed.
+    pace = _soft(_median(surprises[:, -3:], begun[:, -3:]), 40)
+    slopes = [_soft(drift, 10), *drifts, pace]
     shapes = [
         *(np.broadcast_to(gap, (len(past), STEPS)) for gap in gaps),
         *(slope * _AHEAD**0.75 for slope in slopes),
@@ -115,6 +117,7 @@ def encode(past: Floats, per_year: int, leaning: Floats | float = 0) -> Inputs:
         2 * _by_block(tamed, in_block),
         *gaps[2:],
         mean,
+        pace,
         *(2 * slope for slope in drifts),
         *(one[:, :12] for one in (seasonal[0], seasonal[1])),
         marks / 4,

@@ -4,6 +4,7 @@ Gated residual blocks read the features. For each step they give a weight for ea
 whose sum is the median; the distances between quantiles; and how the step depends on earlier ones.
 """
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from statistics import NormalDist
 from typing import Any, NamedTuple
@@ -17,11 +18,14 @@ LEVELS = (0.01, 0.05, 0.10, 0.25, 0.50, 0.75, 0.90, 0.95, 0.99)
 SCORES = np.array([NormalDist().inv_cdf(level) for level in LEVELS])
 #: The terms of `expected_score`, and the log of the deviation that they leave.
 DEPENDENCE = 6
-#: Outputs are given at these steps, and interpolated between them.
-KNOTS = (1, 2, 3, 4, 6, 8, 12, 17, STEPS)
+#: Each output is a Bernstein polynomial in the log of the step, so that growth has no kinks.
+TERMS = 6
 _AHEAD = np.arange(1, STEPS + 1, dtype=np.float32)
-_BETWEEN_KNOTS = np.array([np.interp(_AHEAD, KNOTS, row) for row in np.eye(len(KNOTS))])
-_BETWEEN_KNOTS = (np.round(_BETWEEN_KNOTS * 1024) / 1024).astype(np.float32)
+_ALONG = np.log(np.arange(1, STEPS + 1)) / math.log(STEPS)
+_BASIS = np.array(
+    [math.comb(TERMS - 1, n) * _ALONG**n * (1 - _ALONG) ** (TERMS - 1 - n) for n in range(TERMS)]
+)
+_BASIS = (np.round(_BASIS * 1024) / 1024).astype(np.float32)
 #: Where outputs of zero lead: the quantiles of a heavy-tailed random walk.
 _GAPS = np.array([1.5, 0.6, 0.8, 0.8, 0.8, 0.8, 0.6, 1.5], np.float32)[:, None] * np.sqrt(_AHEAD)
 _MIDDLE = len(LEVELS) // 2
@@ -38,7 +42,7 @@ class Outputs(NamedTuple):
 
 
 def channels(shapes: int) -> int:
-    """How many numbers the last layer gives at each knot."""
+    """How many numbers the last layer gives for each term."""
     return shapes + len(LEVELS) + 1 + DEPENDENCE
 
 
@@ -62,10 +66,8 @@ def forward(
     members: Sequence[Weights], features: Any, shapes: Any, xp: Any, product: Product
 ) -> Outputs:
     """Of the members' mean. `xp` is the array library, and `product` multiplies two matrices."""
-    at_knots: Any = sum(_member(one, features, xp, product) for one in members) / len(members)
-    given = product(at_knots.reshape(-1, len(KNOTS)), _BETWEEN_KNOTS).reshape(
-        len(features), -1, STEPS
-    )
+    terms: Any = sum(_member(one, features, xp, product) for one in members) / len(members)
+    given = product(terms.reshape(-1, TERMS), _BASIS).reshape(len(features), -1, STEPS)
 
     count = shapes.shape[1]
     shift, spread, gaps = given[:, count], given[:, count + 1], given[:, count + 2 : -DEPENDENCE]

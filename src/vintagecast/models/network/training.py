@@ -19,9 +19,9 @@ import optax
 from vintagecast.models.network.distribution import WEIGHT_UNIT
 from vintagecast.models.network.inputs import STEPS, Singles, encode
 from vintagecast.models.network.layers import (
-    KNOTS,
     LEVELS,
     SCORES,
+    TERMS,
     Weights,
     channels,
     expected_score,
@@ -44,7 +44,7 @@ class Recipe:
     from the last `remembered` rounds' series."""
 
     seed: int = 0
-    rounds: int = 36
+    rounds: int = 80
     fresh: int = 65_536
     remembered: int = 8
     members: int = 1
@@ -95,7 +95,7 @@ def first_weights(recipe: Recipe, random: np.random.Generator) -> Weights:
     for block in range(recipe.blocks):
         sizes[f"gate {block}"] = sizes[f"up {block}"] = (recipe.width, recipe.inner, 1.0)
         sizes[f"down {block}"] = (recipe.inner, recipe.width, 0.5)
-    sizes["last"] = (recipe.width, channels(sample.shapes.shape[1]) * len(KNOTS), 0.0)
+    sizes["last"] = (recipe.width, channels(sample.shapes.shape[1]) * TERMS, 0.0)
     weights = {}
     for name, (rows, columns, gain) in sizes.items():
         weights[name] = random.normal(0, gain / rows**0.5, (rows, columns)).astype(np.float32)

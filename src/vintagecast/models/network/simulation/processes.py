@@ -98,6 +98,25 @@ def prices(draw: Draws) -> Floats:
     return level + _measured(draw, climate, 0.25, 1) * typical_change(level)
 
 
+def runaway(draw: Draws) -> Floats:
+    """Prices, money and exchange rates in a great inflation, which builds up and is then stopped.
+
+    The log of inflation climbs to a peak, stays there for a while, and falls back. Most climbs end
+    early, and when the origin falls says nothing of how far one will go.
+    """
+    usual = draw.log_uniform(0.06, 0.5)
+    peak = (usual * np.exp(draw.log_uniform(0.3, 6))).clip(max=20)
+    climbing = np.log(peak / usual) / draw.log_uniform(0.3, 1.5) / draw.per_year**0.25
+    since = draw.periods / draw.per_year + draw.uniform(0, 25 / draw.per_year**0.6)
+    climbed = (since / climbing).clip(0, 1) ** draw.log_uniform(0.5, 1.5)
+    stopped = (since - climbing - draw.log_uniform(0.05, 3)).clip(0)
+    height = climbed * 0.5 ** (stopped / draw.log_uniform(0.15, 2.5))
+    inflation = usual * (peak / usual) ** height
+    inflation *= np.exp(draw.wandering(0.3, 3) * draw.log_uniform(0.03, 0.5))
+    unrest = usual * (inflation / usual) ** draw.uniform(0, 1) * draw.log_uniform(0.1, 0.8)
+    return np.cumsum(inflation + unrest * draw.heavy_tailed(), axis=0) / draw.per_year
+
+
 def stock(draw: Draws) -> Floats:
     """Population, credit and other stocks, and smoothed trends: growth changes slowly."""
     climate = Climate.of(draw)
@@ -205,8 +224,9 @@ class Process(NamedTuple):
 
 
 PROCESSES = (
-    Process(activity, 0.33, 0.66, 0.26, 0.35),
+    Process(activity, 0.322, 0.66, 0.26, 0.35),
     Process(prices, 0.19, 0.66, 0.30, 0.3),
+    Process(runaway, 0.008, 0.75, 0.2, 0),
     Process(stock, 0.07, 0.7, 0.15, 0.2),
     Process(market, 0.07, 0.8, 0.12, 0.1),
     Process(slack, 0.11, 0.7, 0.08, 0.35, 0.65),
