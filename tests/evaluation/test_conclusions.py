@@ -133,8 +133,10 @@ def test_untested_inconclusive_and_no_difference_are_kept_apart():
     for n, evidence in ((6, "untested"), (15, "inconclusive"), (400, "no difference")):
         desk = actual[:n] + errors[:n] - errors[:n].mean()
         table = pd.DataFrame({"period": periods[:n], "actual": actual[:n], "desk": desk})
-        verdicts = evaluate(table, steps=1, benchmarks="none").verdicts
-        assert row(verdicts, question="bias").evidence == evidence
+        result = evaluate(table, steps=1, benchmarks="none")
+        assert row(result.verdicts, question="bias").evidence == evidence
+        margin_is_named = "rules out a bias of more than 25% of" in " ".join(result.conclusions)
+        assert margin_is_named == (evidence == "no difference")
 
 
 def test_skewed_errors_are_lopsided_but_not_biased():

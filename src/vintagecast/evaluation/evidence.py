@@ -29,7 +29,7 @@ MATERIAL = 0.05
 _QUESTIONS = {one.value: one for one in Question}
 _QUESTIONS |= {name: question for question, shares in SHARES.items() for name in shares}
 #: Differences too small to matter. That of a bias is a share of the RMSE.
-_NEGLIGIBLE = {
+NEGLIGIBLE = {
     Question.BIAS: 0.25,
     Question.ACCURACY: 0.1,
     Question.EFFICIENCY: 0.2,
@@ -96,7 +96,7 @@ def _claim(
         claim.obstacle = Obstacle.OUTLIERS
     else:
         _weigh(claim, tests, measure.median, scoring.sign)
-    claim.margin = margin = _NEGLIGIBLE.get(question, 0) * scale
+    claim.margin = margin = NEGLIGIBLE.get(question, 0) * scale
     narrow = question.null - margin < claim.low and claim.high < question.null + margin
     if claim.evidence is Evidence.INCONCLUSIVE and narrow:
         claim.evidence = Evidence.NO_DIFFERENCE

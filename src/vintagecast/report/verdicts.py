@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from vintagecast.data.transforms import Transform
 from vintagecast.evaluation.claims import Claim, Evidence, Obstacle, Question
 from vintagecast.evaluation.conclusions import Conclusion
+from vintagecast.evaluation.evidence import NEGLIGIBLE
 from vintagecast.evaluation.scoreboard import Scoreboard
 from vintagecast.report.wording import (
     BEYOND,
@@ -59,10 +60,10 @@ _SUBJECTS = {
     Question.DENSITY: ("the gap", "a gap"),
 }
 _MATERIAL = {
-    Question.BIAS: "a material bias",
-    Question.ACCURACY: "a material gap in accuracy",
-    Question.EFFICIENCY: "a slope far from 1",
-    Question.COVERAGE: "a share far from 90%",
+    Question.BIAS: "a bias of more than {:.0%} of the typical error",
+    Question.ACCURACY: "a gap in accuracy of more than {:.0%}",
+    Question.EFFICIENCY: "a slope outside {1:.1f} to {2:.1f}",
+    Question.COVERAGE: "a true share outside {1:.0%} to {2:.0%}",
 }
 _UNTESTED = {
     Obstacle.TOO_FEW_DATA: "the record is too short to test for {}",
@@ -159,10 +160,13 @@ def disagreement(claim: Claim, board: Scoreboard) -> str:
     }[claim.question]
     sign = board.scoring.sign if claim.question is Question.BIAS else 1
     sides = claim.disagreement or ()
+    sizes = figures(*(sign * one.size for one in sides))
+    if claim.question is Question.COVERAGE:
+        sizes = [f"{one.size:.0%}" for one in sides]
     parts = [
         f"{size} in {'the whole sample' if one is claim else _span(one.sample)} "
         f"({counted(one.n, 'forecast')})"
-        for one, size in zip(sides, figures(*(sign * one.size for one in sides)), strict=True)
+        for one, size in zip(sides, sizes, strict=True)
     ]
     return f"The sub-periods disagree. {_when(claim, board)}, {subject} was {joined(parts)}."
 
@@ -202,7 +206,9 @@ def _standing(claim: Claim) -> str:
         return _UNTESTED[claim.obstacle].format(matter)
     if claim.evidence is Evidence.INCONCLUSIVE:
         return f"the evidence of {matter} is inconclusive"
-    return f"the record rules out {_MATERIAL[claim.question]}"
+    null, margin = claim.question.null, NEGLIGIBLE[claim.question]
+    material = _MATERIAL[claim.question].format(margin, null - margin, null + margin)
+    return f"the record rules out {material}"
 
 
 def _unproven(conclusion: Conclusion, board: Scoreboard, alone: bool) -> str:
