@@ -3,6 +3,7 @@
 from statistics import NormalDist
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -14,7 +15,7 @@ from vintagecast.data.transforms import Transform
 from vintagecast.models import Network
 from vintagecast.models.base import Request
 from vintagecast.models.network.distribution import load, predictive
-from vintagecast.models.network.inputs import FREQUENCIES, STEPS
+from vintagecast.models.network.inputs import FREQUENCIES, STEPS, encode
 from vintagecast.models.network.layers import LEVELS as KNOT_LEVELS
 from vintagecast.models.network.layers import forward
 from vintagecast.models.network.simulation import simulate
@@ -133,6 +134,23 @@ def test_seasons_are_seen_in_four_years():
     pattern = np.array([0, 0, 0, 1, 2, 1, 0, 0, 0, 2, 8, 40]) / 100 + 1
     sales = 150 * np.tile(pattern, 5) * np.exp(0.002 * np.arange(60) + 0.01 * noise(60))
     assert answer(sales[:48], MONTHLY, 12).values == pytest.approx(sales[48:], rel=0.04)
+
+
+def test_seasons_that_the_last_year_contradicts_are_not_taken_out():
+    moves = np.tile([0, 0, 0, 0, 0, 0.25, 0, 0, 0, 0, 0, -0.25], 10) + 0.05 * noise(120)
+
+    def swing(changes):
+        return np.ptp(np.diff(encode(np.cumsum([0, *changes])[None], 12).centre))
+
+    assert swing(moves) == pytest.approx(0.5, abs=0.1)
+    assert swing([*moves[:-12], *[0] * 12]) < 1e-6
+
+
+def test_a_policy_rate_on_hold_is_not_given_seasons(data):
+    """It had stood at 5.33% for eight months, and by chance had often risen in June."""
+    table = pd.read_csv(data / "fred_md/2026-02-MD.csv", index_col=0)
+    made = answer(table.loc["1/1/2000":"3/1/2024", "FEDFUNDS"], MONTHLY, 6)
+    assert made.values == pytest.approx(5.33, abs=0.3)
 
 
 def test_a_dwindling_series_stays_positive():

@@ -218,7 +218,19 @@ def _seasons(changes: Singles, known: Any, per_year: int) -> tuple[Singles, list
         * (typical_years >= 1.5)
     )
     kept = (1 - (1 + 3 / per_year**0.5) / (ratio + _TINY)).clip(0)
+    kept *= _still_holds(patterns[0], changes, known)
     return patterns[0] * kept * (2 - kept), patterns[1:], np.log1p(ratio.clip(max=1e4)) / 2
+
+
+def _still_holds(pattern: Singles, changes: Singles, known: Any) -> Singles:
+    """1 if removing the pattern smooths the latest changes, and 0 if it roughens them by half."""
+    span = max(pattern.shape[1], 8)
+    latest, seen = changes[:, -span:], known[:, -span:]
+    plain, adjusted = (
+        _mean(np.abs(one - _median(one, seen)), seen)
+        for one in (latest, latest - np.tile(pattern, span // pattern.shape[1]))
+    )
+    return np.clip(3 - 2 * adjusted / (plain + _TINY), 0, 1)
 
 
 def _trading_days(tamed: Singles, known: Any) -> Singles:
