@@ -43,6 +43,17 @@ def test_the_last_month_of_the_quarter_is_news(model):
     assert raised.loc[1, "impact"] == 0
 
 
+def test_news_tells_twins_apart_and_does_not_cite_what_changed_nothing():
+    table = vintage_table().replace({"series": {"gdp": "GDPC1", "production": "ROUTPUT"}})
+    options = {"target": "GDPC1", "record": 0, "as_of": "2013-08-12", "news_since": "2013-06-14"}
+    result = forecast(table, **options)
+    assert result.labels["GDPC1"] == "Real GDP"
+    assert result.labels["ROUTPUT"] == "Real GDP (ROUTPUT)"
+    assert "counted most" in " ".join(result.conclusions)
+    said = " ".join(forecast(table, models=["ar(1)"], **options).conclusions)
+    assert "releases" in said and "counted most" not in said
+
+
 def test_a_revision_alone_is_no_release():
     news = forecast(as_of="2013-06-14", news_since="2013-06-13", record=0).news
     assert news["kind"].tolist() == ["re-estimation", "revisions"]

@@ -1,6 +1,6 @@
 """The forecast round: each target's models, then identities, assumptions and judgement."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -81,7 +81,7 @@ def run(study: Study) -> ForecastResult:
             loader.timing(asked.archive, min(one.first_origin for one in each.values())),
             backfill=asked.backfill,
         ),
-        labels=asked.archive.labels(),
+        labels=_told_apart(asked.archive.labels(), names),
         days=asked.days,
         published={
             (name, one.info.entity): series
@@ -287,3 +287,12 @@ def _continue_record(
             and not set(result.timing.undated).isdisjoint(asked.questions),
         )
         result.kept_in = rounds.keep(folder, about, files)
+
+
+def _told_apart(labels: dict[str, str], targets: Sequence[str]) -> dict[str, str]:
+    """A predictor that shares its label with another series has its name added."""
+    counts = Counter(labels.values())
+    return {
+        name: label if counts[label] == 1 or name in (*targets, label) else f"{label} ({name})"
+        for name, label in labels.items()
+    }

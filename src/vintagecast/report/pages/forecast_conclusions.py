@@ -401,7 +401,9 @@ def _news(result: ForecastResult, news: pd.DataFrame, subject: Subject) -> str:
     largest = [
         f"{in_sentence(result.labels[series])} ({signed(impact)})"
         for series, impact in by_series.head(_NAMED).items()
+        if signed(abs(impact)) != signed(0)
     ]
+    several = len(releases) > 1
     period = subject.target.levels.frequency.label(subject.target.periods.start)
     was, now = (subject.number(first[f"forecast_{end}"], finer=1) for end in ("before", "after"))
     return (
@@ -410,5 +412,5 @@ def _news(result: ForecastResult, news: pd.DataFrame, subject: Subject) -> str:
         f"{signed(by_kind.get(Cause.RELEASE, 0))} from {counted(len(releases), 'release')}, "
         f"{signed(by_kind[Cause.REVISIONS])} from revisions and "
         f"{signed(by_kind[Cause.REESTIMATION])} from re-estimation."
-        + (f" The news that counted most: {joined(largest)}." if len(releases) > 1 else "")
+        + (f" The news that counted most: {joined(largest)}." if several and largest else "")
     )
