@@ -338,6 +338,28 @@ def test_a_benchmark_that_only_names_a_source_needs_no_file():
     assert result.board.roles.benchmark == name
 
 
+@pytest.mark.parametrize("file_remains", [False, True])
+@pytest.mark.parametrize("command", ["evaluate", "backtest"])
+def test_a_saved_benchmark_that_names_a_source_stays_that_source(command, file_remains, tmp_path):
+    name = 'system("models/cons.txt")'
+    if file_remains:
+        (tmp_path / "models").mkdir()
+        (tmp_path / "models/cons.txt").write_text("cons = lag(cons) + 1\n")
+    options = {"target": "cons", "transform": "diff", "start": "2016Q1", "record": 0, "jobs": 1}
+    made = vintagecast.backtest(DATA, models={name: "mean", "desk": "ar"}, **options).forecasts
+    made.drop(columns="actual").to_csv(tmp_path / "theirs.csv", index=False)
+    DATA.to_csv(tmp_path / "data.csv", index=False)
+    inputs = {
+        "evaluate": 'forecasts = ["theirs.csv"]\nactuals = ["data.csv"]\n',
+        "backtest": 'against = ["theirs.csv"]\ndata = ["data.csv"]\nmodels = ["mean"]\n',
+    }
+    (tmp_path / "study.toml").write_text(
+        f"command = '{command}'\ntarget = 'cons'\nbenchmark = '{name}'\n{inputs[command]}"
+    )
+    result = vintagecast.run(tmp_path / "study.toml", jobs=1)
+    assert set(result.accuracy["benchmark"].dropna()) - {""} == {name}
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_equations_are_read_in_the_encodings_of_tables(encoding, tmp_path):
     (tmp_path / "model.txt").write_text("dépense = lag(dépense) + 1\n", encoding)

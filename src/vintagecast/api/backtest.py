@@ -40,6 +40,7 @@ def run(study: Study) -> BacktestResult:
     if begins_lately(archive, target):
         archive = replayed(archive, target)
     rival = _inside(question.rivals, archive, target, span)
+    study = study.with_sources(rival.sources)
     added = _added_benchmark(study, models, rival) | question.consensus_models(models)
     models = with_blocks(models | added, study, loader, archive)
     steps = study.steps or _usual_reach(rival, archive, target)

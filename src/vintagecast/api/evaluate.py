@@ -58,10 +58,11 @@ class _Series(NamedTuple):
 
 
 def run(study: Study) -> EvaluateResult:
-    scoring = scoring_of(study, {})
+    scoring_of(study, {})  # A mistyped option should not wait for the files to be read.
     loader = Loader(study)
     forecasts, actuals, groups = _read(study, loader)
-    scoring = replace(scoring, groups=groups | loader.groups(study.groups))
+    study = study.with_sources(forecasts.sources)
+    scoring = scoring_of(study, groups | loader.groups(study.groups))
     if (desk := loader.desk) and {desk.source, desk.model} <= set(forecasts.sources):
         scoring = replace(scoring, rivals=[desk.model] * (desk.source != desk.model))
     by_series = forecasts.table.groupby("series").indices

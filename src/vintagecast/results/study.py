@@ -156,6 +156,8 @@ class Study:
     command: str
     options: Sequence[Option]
     values: Mapping[str, Any]
+    #: As a study file spells it, before any file that it names was looked for.
+    written_benchmark: str = ""
 
     @classmethod
     def of(cls, command: str, options: Sequence[Option], given: Mapping[str, Any]) -> "Study":
@@ -184,6 +186,12 @@ class Study:
 
     def with_values(self, **values: Any) -> "Study":
         return replace(self, values={**self.values, **values})
+
+    def with_sources(self, sources: Sequence[str]) -> "Study":
+        """A benchmark that names one of the `sources` read is that source, and needs no file."""
+        written = self.written_benchmark
+        is_source = written and written.casefold() in map(str.casefold, sources)
+        return self.with_values(benchmark=written) if is_source else self
 
     def needed_paths(self) -> list[Path]:
         """The inputs that must exist: a folder of rounds is made when it is first used."""

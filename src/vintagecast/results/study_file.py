@@ -6,7 +6,7 @@ import os
 import re
 import tomllib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -182,9 +182,10 @@ def open_saved(
             name: _opened(value, options[name], data or base, path.parent)
             for name, value in document.items()
         }
-        if "benchmark" in values:
-            values["benchmark"] = _opened_benchmark(values, data or base)
         study = Study.of(command, options_of(command), values)
+        if written := study.values.get("benchmark"):
+            found = _opened_benchmark(study, data or base)
+            study = replace(study.with_values(benchmark=found), written_benchmark=written)
         stored = {one.name: Path(one) for one in stored_inputs(study)}
         fingerprints = {
             stored.get(name, (data or base) / Path(name).expanduser()): str(digest)
@@ -219,12 +220,11 @@ def _opened_input(item: Any, option: Option, base: Path, beside: Path) -> Any:
     return base / Path(item).expanduser() if option.is_path(item) else item
 
 
-def _opened_benchmark(values: Mapping[str, Any], base: Path) -> Any:
+def _opened_benchmark(study: Study, base: Path) -> Any:
     """Unless it names one of the models, it is a model too, and its file is found likewise."""
-    benchmark = values["benchmark"]
-    named = [one[0] for one in values.get("models", ()) if isinstance(one, tuple)]
-    opened = _opened_model(benchmark, base) if isinstance(benchmark, str) else None
-    return opened[1] if isinstance(opened, tuple) and opened[0] not in named else benchmark
+    named = [one[0] for one in study.values.get("models", ()) if isinstance(one, tuple)]
+    opened = _opened_model(study.benchmark, base)
+    return opened[1] if isinstance(opened, tuple) and opened[0] not in named else study.benchmark
 
 
 def _opened_model(item: Any, base: Path) -> Any:
