@@ -77,7 +77,7 @@ class Expectations:
             ]
             future = unit.undo(path[:count], carried_forward(series.values), series.frequency)
             return replace(series, values=np.concatenate([series.values, future]))
-        learned = Completion.learn([series] if series.frequency.months else [], self.request)
+        learned = Completion.learn([series] if series.frequency.months else [])
         if continuation := learned.by_name.get(series.name):
             with suppress(FitError):
                 return replace(continuation.through(series, last), code=series.code)

@@ -396,10 +396,8 @@ def _gathered(plan: Plan, schedules: Sequence[Schedule], made: Mapping[Source, M
                     place = {"source": source.name, "entity": entity, "origin": label(day)}
                     place |= {"series": schedule.request.target} if len(plan.requests) > 1 else {}
                     details[name] += [{**place, **record} for record in records]
-    columns, by_name = (
-        ["source", "entity", "origin", "reason"],
-        sorted(shown, key=attrgetter("name")),
-    )
+    columns = ["source", "entity", "origin", "reason"]
+    by_name = sorted(shown, key=attrgetter("name"))
     return Walk(
         Forecasts.of(pd.concat([_rows(one, schedules, shown[one]) for one in by_name])),
         **{name: pd.DataFrame(rows, columns=columns) for name, rows in lists.items()},

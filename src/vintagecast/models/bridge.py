@@ -40,7 +40,7 @@ class Bridge(Model):
     def fit(self, snapshot: Snapshot, request: Request) -> Fitted:
         predictors = live_predictors(snapshot, request)
         codes = {series.name: series.code for series in predictors}
-        completion = Completion.learn([] if self.midas else predictors, request)
+        completion = Completion.learn([] if self.midas else predictors)
 
         def seen(current: Snapshot) -> Snapshot:
             if self.midas:

@@ -73,7 +73,7 @@ class Completion:
     by_name: dict[str, Continuation]
 
     @classmethod
-    def learn(cls, predictors: list[Series], request: Request) -> "Completion":
+    def learn(cls, predictors: list[Series]) -> "Completion":
         keys = [content(one) for one in predictors]
         learned = list(map(_CONTINUATIONS.get, keys))
         new = [place for place, one in enumerate(learned) if one is None]

@@ -58,7 +58,7 @@ class AutoFit:
         completion, bridge = Completion({}), DiscountedFit()
         if lead > 0 and any(one.frequency.months < months for one in predictors):
             begun = replace(request, steps=min(int(np.ceil(lead)), request.steps))
-            completion = Completion.learn(predictors, request)
+            completion = Completion.learn(predictors)
             completed = completion.through(seen, request.target, begun.steps)
             bridge = direct.bridge(completed, begun, layout, record)
         return cls(

@@ -9,7 +9,7 @@ from statistics import NormalDist
 import numpy as np
 from numpy.typing import NDArray
 
-from vintagecast.data.arrays import Floats
+from vintagecast.data.arrays import Floats, stacked
 from vintagecast.models.network.inputs import CONTEXT, STEPS, encode
 from vintagecast.models.network.layers import (
     LEVELS,
@@ -91,9 +91,7 @@ def predictive(
     histories: Sequence[Floats], per_year: int, steps: int, members: Sequence[Weights] = ()
 ) -> Distribution:
     """For series of one frequency, each with its last value known and one more before it."""
-    past = np.full((len(histories), CONTEXT), np.nan)
-    for row, history in zip(past, histories, strict=True):
-        row[-len(history) :] = history[-CONTEXT:]
+    past = stacked(histories, CONTEXT)
     blocks = [
         _ahead(past[first : first + _ROWS_AT_ONCE], per_year, steps, members or _shipped())
         for first in range(0, len(past), _ROWS_AT_ONCE)

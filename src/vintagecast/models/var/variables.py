@@ -83,7 +83,7 @@ class Variables:
             raise FitError(NO_PREDICTORS)
         faster = [live[n] for n in order if live[n].frequency.months < months]
         codes = {live[n].name: codes[live[n].name] for n in order}
-        kept = cls(requests, codes, Completion.learn(faster, requests[0]), first)
+        kept = cls(requests, codes, Completion.learn(faster), first)
         if faster or scenario:
             return kept, kept.table(snapshot).observed
         return kept, changes.take([*range(own), *(own + n for n in order)], axis=1)
